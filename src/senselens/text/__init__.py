@@ -1,0 +1,1 @@
+"""Targets in texts. Nothing here knows a model or a dictionary."""

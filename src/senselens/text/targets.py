@@ -1,0 +1,147 @@
+"""Find a target from brackets, a word or offsets."""
+
+import operator
+import reprlib
+import unicodedata
+from collections.abc import Callable, Collection
+from functools import lru_cache
+
+import regex
+
+from senselens.errors import TargetError
+from senselens.text.uses import Use
+
+WordForms = Callable[[str], Collection[str]]
+"""From a folded word form to the lemmas that it may be a form of."""
+
+Span = tuple[int, int]
+
+MAX_TEXT_LENGTH = 10_000_000
+
+# Scripts that put no spaces between words: there, every character may begin or end a target.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
+_JOINERS = "\u00ad\u200c\u200d\u2060"
+TOKEN = regex.compile(
+    rf"(?V1){_LETTERS}(?:[{_JOINERS}]{_LETTERS})*|[^\s\p{{Cc}}\p{{Cf}}\p{{Pd}}_]\p{{M}}*"
+)
+"""A word or a sign. Spaces, dashes and underscores only part tokens, so they match each other."""
+
+_FOLDS = str.maketrans("\u2019\u02bc", "''", _JOINERS + "\ufe0f")
+_CONTRACTION = regex.compile(r"['\u2019\u02bc]t\b", regex.IGNORECASE)
+_BRACKETED = regex.compile(r"\[([^\[\]]*)\]")
+_VISIBLE = regex.compile(r"(?s)[^\s\p{Cc}\p{Cf}](?:.*[^\s\p{Cc}\p{Cf}])?")
+_SURROGATE = regex.compile(r"\p{Cs}")
+
+_quote = reprlib.Repr()
+_quote.maxstring = 60
+quote = _quote.repr
+
+
+@lru_cache(maxsize=1 << 16)
+def fold(word: str) -> str:
+    """The spelling under which words are compared: composed, in lower case, plain apostrophes."""
+    return unicodedata.normalize("NFKC", word).lower().translate(_FOLDS)
+
+
+def locate(
+    text: str, forms: WordForms, *, word: str | None = None, span: Span | None = None
+) -> Use:
+    """The one target of a text. Offsets win over `word`, and `word` over brackets.
+
+    Marking brackets are taken out of the text; beside `word` or `span` they are ordinary text.
+    """
+    check_text(text)
+    if span is not None:
+        return _at_offsets(text, span, word, forms)
+    if word is not None:
+        if not (spans := occurrences(text, word, forms)):
+            raise TargetError(
+                f"The word {quote(word)} is not in {quote(text)}; check its spelling."
+            )
+        return Use(text, *spans[0])
+    uses = marked_uses(text)
+    if len(uses) > 1:
+        raise TargetError(
+            f"{quote(text)} has {len(uses)} targets in brackets; mark one, or name the word."
+        )
+    return uses[0]
+
+
+def marked_uses(text: str) -> list[Use]:
+    """A use for every pair of brackets, in the text without them."""
+    check_text(text)
+    marks = list(_BRACKETED.finditer(text))
+    if not marks:
+        raise TargetError(
+            f"{quote(text)} has no target; put it in [brackets], or name the word."
+        )
+    plain = _BRACKETED.sub(r"\1", text)
+    return [
+        _visible(plain, mark.start(1) - 2 * before - 1, mark.end(1) - 2 * before - 1, trim=True)
+        for before, mark in enumerate(marks)
+    ]
+
+
+def occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
+    """Where a word or phrase stands in a text: exact forms first, then inflected ones."""
+    wanted = [fold(token) for token in TOKEN.findall(word)]
+    if not wanted:
+        raise TargetError(f"{quote(word)} is no word; name a word of the text.")
+    tokens = list(TOKEN.finditer(text))
+    folded = [fold(token[0]) for token in tokens]
+    exact, inflected = [], []
+    for first in range(len(tokens) - len(wanted) + 1):
+        if folded[first] != wanted[0] and wanted[0] not in forms(folded[first]):
+            continue
+        found = folded[first : first + len(wanted)]
+        span = tokens[first].start(), tokens[first + len(wanted) - 1].end()
+        if _CONTRACTION.match(text, span[1]):  # "won't" holds no form of "win"
+            continue
+        if found == wanted:
+            exact.append(span)
+        elif all(a == b or b in forms(a) for a, b in zip(found, wanted, strict=True)):
+            inflected.append(span)
+    return exact + inflected
+
+
+def check_text(text: str) -> None:
+    """Refuse what no model can read."""
+    if not isinstance(text, str):
+        raise TargetError(f"A text must be a string, not {quote(text)}.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise TargetError(f"The text has over {MAX_TEXT_LENGTH:,} characters; split it.")
+    if not text or text.isspace():
+        raise TargetError("The text is empty; give a sentence with the word in it.")
+    if not text.isascii() and _SURROGATE.search(text):
+        raise TargetError(f"{quote(text)} is not valid Unicode; save it as UTF-8.")
+
+
+def _at_offsets(text: str, span: Span, word: str | None, forms: WordForms) -> Use:
+    try:
+        start, end = map(operator.index, span)
+    except (TypeError, ValueError):
+        raise TargetError(f"Offsets are two whole numbers, not {quote(span)}.") from None
+    if not 0 <= start < end <= len(text):
+        raise TargetError(
+            f"The offsets {start} to {end} are no span of the text; "
+            f"they need 0 <= start < end <= {len(text)}."
+        )
+    use = _visible(text, start, end, trim=False)
+    if word is not None and word != use.target and not _is_form_of(use.target, word, forms):
+        raise TargetError(
+            f"The offsets {start} to {end} hold {quote(use.target)}, not {quote(word)}; "
+            "correct them, or leave one of the two out."
+        )
+    return use
+
+
+def _is_form_of(target: str, word: str, forms: WordForms) -> bool:
+    same_length = len(TOKEN.findall(target)) == len(TOKEN.findall(word))
+    return same_length and bool(occurrences(target, word, forms))
+
+
+def _visible(text: str, start: int, end: int, *, trim: bool) -> Use:
+    if not (visible := _VISIBLE.search(text, start, end)):
+        raise TargetError(f"The target at {start} to {end} is blank; mark a word.")
+    return Use(text, *visible.span()) if trim else Use(text, start, end)
