@@ -1,0 +1,1 @@
+"""Senses, word forms and dictionaries. Nothing here knows a model."""

@@ -1,0 +1,29 @@
+"""A sense: one word with one definition."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """One meaning of one word. Synonyms share a concept, with its definition and examples."""
+
+    key: str
+    """Means the same to every reader of the dictionary: `bank%1:17:01::`."""
+    name: str
+    """`bank.n.01`, with this word's own sense number."""
+    lemma: str
+    """As the dictionary writes it, with its capitals, and spaces between words."""
+    pos: str
+    """n, v, a or r; empty where the dictionary gives none of these."""
+    number: int
+    concept: int
+    """The index of the synset, from 0 to `Dictionary.size - 1`."""
+    definition: str
+    examples: tuple[str, ...]
+    count: int
+    """How often the sense was tagged in the dictionary's own corpus."""
+
+
+def sense_name(lemma: str, pos: str, number: int) -> str:
+    """`keep_track.v.01`. The letter x stands for no part of speech."""
+    return f"{lemma.lower().replace(' ', '_')}.{pos or 'x'}.{number:02}"
