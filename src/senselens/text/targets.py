@@ -73,9 +73,7 @@ def marked_uses(text: str) -> list[Use]:
     check_text(text)
     marks = list(_BRACKETED.finditer(text))
     if not marks:
-        raise TargetError(
-            f"{quote(text)} has no target; put it in [brackets], or name the word."
-        )
+        raise TargetError(f"{quote(text)} has no target; put it in [brackets], or name the word.")
     plain = _BRACKETED.sub(r"\1", text)
     return [
         _visible(plain, mark.start(1) - 2 * before - 1, mark.end(1) - 2 * before - 1, trim=True)
