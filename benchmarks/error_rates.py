@@ -1,0 +1,109 @@
+"""False positives and coverage of `contrast`'s statistics, by simulation.
+
+python -m benchmarks.error_rates [--datasets 1000]
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from senselens import stats
+
+SCALES = 5
+EFFECT = 0.5
+RESAMPLES = 399
+
+Data = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Values (n, SCALES), groups (n,) and units (n,), with no true difference between groups."""
+Design = Callable[[np.random.Generator], Data]
+
+
+def noise(rng: np.random.Generator, rows: int, *, skewed: bool = False) -> np.ndarray:
+    """Scales that correlate at 0.5, as real ones do."""
+    shape = rows, SCALES + 1
+    draws = rng.exponential(size=shape) - 1 if skewed else rng.normal(size=shape)
+    return (draws[:, :1] + draws[:, 1:]) / np.sqrt(2)
+
+
+def plain(
+    rng: np.random.Generator,
+    sizes: tuple[int, ...] = (20, 20),
+    spreads: tuple[float, ...] | None = None,
+    skewed: bool = False,
+) -> Data:
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    spread = np.array(spreads or [1] * len(sizes))[groups, None]
+    return noise(rng, len(groups), skewed=skewed) * spread, groups, np.arange(len(groups))
+
+
+def paired(rng: np.random.Generator, shared: int = 20, count: int = 2) -> Data:
+    """Twenty units a group, of which `shared` are in every group."""
+    groups, units = np.divmod(np.arange(20 * count), 20)
+    units = np.where(units < shared, units, units + 20 * groups)
+    return 2 * noise(rng, 20 * count)[units] + noise(rng, len(units)), groups, units
+
+
+def clustered(rng: np.random.Generator, most: tuple[int, int] = (30, 30)) -> Data:
+    """Twenty authors a group, each with a leaning and from 1 to `most` uses."""
+    units = np.repeat(np.arange(40), rng.integers(1, np.repeat(most, 20) + 1))
+    return noise(rng, 40)[units] + noise(rng, len(units)), units // 20, units
+
+
+DESIGNS: dict[str, Design] = {
+    "Plain": plain,
+    "Plain, skewed scores": partial(plain, skewed=True),
+    "Plain, 20 against 100 units, the 20 three times as spread": partial(
+        plain, sizes=(20, 100), spreads=(3, 1)
+    ),
+    "Plain, 6 against 60 units, the 6 three times as spread": partial(
+        plain, sizes=(6, 60), spreads=(3, 1)
+    ),
+    "Plain, four groups of unequal size and spread": partial(
+        plain, sizes=(30, 20, 60, 20), spreads=(1, 2, 1, 0.5)
+    ),
+    "Paired": paired,
+    "Paired, three groups": partial(paired, count=3),
+    "Paired in half of the units": partial(paired, shared=10),
+    "Paired in all but two units": partial(paired, shared=18),
+    "Clustered, 1 to 30 uses a unit": clustered,
+    "Clustered, up to 2 against up to 50 uses a unit": partial(clustered, most=(2, 50)),
+}
+
+
+def error_rates(design: Design, datasets: int, seed: int = 0) -> np.ndarray:
+    """The shares of: one p at most 0.05, any adjusted p at most 0.05, an interval that covers."""
+    rng = np.random.default_rng(seed)
+    outcomes = []
+    for index in range(datasets):
+        values, groups, units = design(rng)
+        null = _against_first(values, groups, units, RESAMPLES, index)
+        planted = _against_first(values + EFFECT * (groups[:, None] > 0), groups, units, 0, index)
+        interval = planted.interval()
+        covered = interval.low[0, 0] <= EFFECT <= interval.high[0, 0]
+        outcomes.append((null.p[0, 0] <= 0.05, null.p_adjusted.min() <= 0.05, covered))
+    return np.mean(outcomes, axis=0)
+
+
+def _against_first(
+    values: np.ndarray, groups: np.ndarray, units: np.ndarray, resamples: int, seed: int
+) -> stats.Differences:
+    reference, *others = stats.samples(values, groups, units).values()
+    pairs = [(group, reference) for group in others]
+    return stats.differences(pairs, resamples=resamples, seed=seed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--datasets", type=int, default=1000)
+    datasets = parser.parse_args().datasets
+    print("| Design | False positives, `p` | Family-wise, `p_adjusted` | Coverage |")
+    print("|---|---|---|---|")
+    for name, design in DESIGNS.items():
+        rates = " | ".join(f"{rate:.1%}" for rate in error_rates(design, datasets))
+        print(f"| {name} | {rates} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
