@@ -161,7 +161,7 @@ class Dictionary:
             return senses
         word = spelling(form)
         bare = _TRAILING.sub("", word)  # "bank's", "Jan."
-        for attempt in (word, bare, bare.replace(" ", "")):
+        for attempt in dict.fromkeys([word, bare, word.replace(" ", ""), bare.replace(" ", "")]):
             if senses := self._senses_of(self._phrase_analyses(attempt), pos):
                 return senses
         return ()

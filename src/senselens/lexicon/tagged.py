@@ -1,7 +1,7 @@
 """Read sense-tagged text: SemCor as NLTK ships it, and the all-words XML with its key file."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from senselens.settings import FilePath
 from senselens.text.targets import Span
 from senselens.text.uses import Use
 
+_ADJECTIVE_POSITION = re.compile(r"\((a|p|ip)\)")  # in SemCor's keys, but not in WordNet 3.0's
 _SIGNS = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")"}
 _OPENS = re.compile(r"``?|[(\[$/]|-LRB-")
 _CLOSES = re.compile(r"''?|[.,;:!?%)\]/]+|-RRB-|n't|'(s|re|ve|d|ll|m)", re.IGNORECASE)
@@ -45,7 +46,7 @@ def read_tagged(path: FilePath, dictionary: Dictionary) -> list[Tagged]:
     tagged, lacking = [], 0
     for file in sorted(path.rglob("*.xml")) if path.is_dir() else [path]:
         for words in _sentences(file):
-            text, spans = _join(word.text for word in words)
+            text, spans = _join([word.text for word in words])
             for word, span in zip(words, spans, strict=True):
                 if senses := tuple(filter(None, map(dictionary.keyed, word.keys))):
                     use = Use(text, *span, senses[0].lemma, senses[0].pos or None)
@@ -92,7 +93,8 @@ def _written(sentence: ElementTree.Element) -> list[ElementTree.Element]:
 def _semcor_keys(word: ElementTree.Element) -> list[str]:
     if "lexsn" not in word.attrib or ("pn" in word.attrib and "rdf" in word.attrib):
         return []
-    return [f"{word.get('lemma')}%{rest}" for rest in word.attrib["lexsn"].split(";")]
+    rests = _ADJECTIVE_POSITION.sub("", word.attrib["lexsn"]).split(";")
+    return [f"{word.get('lemma')}%{rest}" for rest in rests]
 
 
 def _gold_keys(file: Path) -> dict[str, list[str]]:
@@ -107,17 +109,25 @@ def _gold_keys(file: Path) -> dict[str, list[str]]:
     return {fields[0]: fields[1:] for fields in map(str.split, lines) if fields}
 
 
-def _join(words: Iterable[str]) -> tuple[str, list[Span]]:
+def _join(words: list[str]) -> tuple[str, list[Span]]:
     """Space tokens as people write them, since that is what a model was trained on."""
-    text, spans, glued, quoting = "", [], True, False
-    for word in words:
+    text, spans, glued = "", [], True
+    for word in words if "''" in words else _turn_quotes(words):
         starts = []
         for token in word.replace("_", " ").split():
-            if token == '"':
-                token, quoting = "''" if quoting else "``", not quoting
             text += "" if glued or _CLOSES.fullmatch(token) else " "
             starts.append(len(text))
             text += _SIGNS.get(token, token)
             glued = bool(_OPENS.fullmatch(token))
         spans.append((starts[0], len(text)))
     return text, spans
+
+
+def _turn_quotes(words: list[str]) -> Iterator[str]:
+    """Tell opening from closing quotation marks, where one sign is written for both."""
+    quoting = False
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word in ("``", '"'):
+            closes = quoting or not after or (before in tuple(",.!?") and after.islower())
+            word, quoting = "''" if closes else "``", not closes
+        yield word
