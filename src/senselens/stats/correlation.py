@@ -41,7 +41,7 @@ def correlation(
     if n < 2 or not np.ptp(pairs, axis=1).all():
         return Correlation(np.nan, np.nan, np.nan, n)
     ranked = method == "spearman"
-    value = np.corrcoef(rankdata(pairs, axis=1) if ranked else pairs).item(0, 1)
+    value = float(np.take(np.corrcoef(rankdata(pairs, axis=1) if ranked else pairs), 1))
     # Bonett and Wright's variance: ranks vary more than Fisher's formula allows.
     variance = (1 + ranked * value**2 / 2) / (n - 3) if n > 3 else np.nan
     reach = np.tanh(special.ndtri(upper_quantile(confidence)) * np.sqrt(variance))
