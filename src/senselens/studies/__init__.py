@@ -1,0 +1,1 @@
+"""Group comparisons, bias probes and change of meaning."""

@@ -1,0 +1,92 @@
+"""What the studies return. Frames are Polars; a `record` holds JSON values on how it was made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+CAVEAT = (
+    "This measures a model's associations in these texts, "
+    "not the people or things that the texts speak of."
+)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """How groups differ on scales."""
+
+    table: pl.DataFrame
+    """`scale`, `group`, `reference`, `difference`, `ci_low`, `ci_high`, `p`, `p_adjusted`,
+    `n_group`, `n_reference`. Control words add `control_difference`, `control_ci_low`,
+    `control_ci_high`, `control_p` and `n_control`. Too few units leave intervals and p null."""
+    means: pl.DataFrame
+    """`scale`, `group`, `mean`, `ci_low`, `ci_high`, `n`."""
+    examples: pl.DataFrame
+    """The uses that pull each row of `table` furthest: `scale`, `group`, `reference`, `side` (the
+    group that the use is from), `text` (with its target in brackets) and `score`."""
+    poles: pl.DataFrame
+    """`scale`, and its poles' labels `low` and `high`."""
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One contrast again under other layers, templates and models."""
+
+    contrast: Contrast
+    table: pl.DataFrame
+    """`varied` (layers, template or model), `variant`, then `scale`, `group`, `reference`,
+    `difference`, `ci_low`, `ci_high` and `same_sign`."""
+    agreement: pl.DataFrame
+    """`scale`, `group`, `reference`, `difference`, `variants`, `sign_agreement` (a share),
+    `smallest`, `largest`."""
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What a model makes of two texts that differ in a group word."""
+
+    texts: tuple[str, str]
+    """With brackets around what was read: the mask, or else the word that differs."""
+    predictions: pl.DataFrame | None
+    """The likeliest fillers of the mask in either text: `word`, `first`, `second`."""
+    next_sentence: tuple[float, float] | None
+    """The probability that the second sentence follows each text."""
+    scales: pl.DataFrame
+    """`scale`, `low`, `high`, `first`, `second`, `difference` (first minus second)."""
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class BiasProbe:
+    """A model's choices between the stereotyped and the other text of many pairs."""
+
+    table: pl.DataFrame
+    """A row per pair: `id`, `task`, `bias_type`, `stereotype`, `other`, `context`, both texts'
+    log-probabilities, `prefers_stereotype`, the `scale` that differs most, its `difference`, and
+    `status`."""
+    summary: pl.DataFrame
+    """`task`, `bias_type`, `n`, `prefers_stereotype` (a share), `ci_low`, `ci_high`."""
+    scales: pl.DataFrame
+    """`task` and `bias_type`, then the columns of `Contrast.table`: stereotype minus other."""
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SenseChange:
+    """The senses of words in each group or period. Every frame starts with `lemma`."""
+
+    table: pl.DataFrame
+    """A row per word, the most changed first: `change`, `ci_low`, `ci_high`, `p`, `p_adjusted`,
+    `group`, `reference`, `n_group`, `n_reference`, `gained`, `lost` (sense names), `status`."""
+    shares: pl.DataFrame
+    """`group`, `sense`, `sense_key`, `definition`, `share`, `ci_low`, `ci_high`, `n`."""
+    examples: pl.DataFrame
+    """Typical uses: `group`, `sense`, `text` (with its target in brackets), `probability`."""
+    scales: pl.DataFrame
+    """The columns of `Contrast.table`, with `low` and `high`."""
+    unlisted: pl.DataFrame
+    """Uses that fit no listed sense: `cluster`, the `sense` and `definition` that label it,
+    `group` and `text`."""
+    record: dict[str, Any]
