@@ -1,0 +1,109 @@
+"""Tables in memory: lists, and pandas and Polars frames. pandas is never imported first."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xxhash
+
+from senselens.errors import InputError
+from senselens.tables.cells import MIXED, as_text, column, inferred_column, plain
+from senselens.tables.table import BATCH_ROWS, Rows, Table, unique_names
+
+NAME = "The table"
+
+
+def is_frame(table: object) -> bool:
+    return isinstance(table, pl.DataFrame) or _is_pandas(table)
+
+
+def open_memory(table: Any) -> Table:
+    frame = to_polars(table)
+
+    def checksum() -> str:
+        state = xxhash.xxh3_128(str(frame.schema).encode())
+        for series in frame:
+            state.update(as_text(series).hash().to_numpy().tobytes())
+        return state.hexdigest()
+
+    return Table(NAME, frame.schema, frame.height, lambda: slices(NAME, frame, 0), checksum)
+
+
+def slices(name: str, frame: pl.DataFrame, before: int) -> Iterator[Rows]:
+    for first in range(0, frame.height, BATCH_ROWS):
+        part = frame.slice(first, BATCH_ROWS)
+        yield Rows(name, part, range(before + first + 1, before + first + part.height + 1))
+
+
+def to_polars(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.LazyFrame):
+        table = table.collect()
+    if isinstance(table, pl.DataFrame):
+        objects = [series for series in table if series.dtype == pl.Object]
+        return table.with_columns(_from_values(each.name, each.to_list()) for each in objects)
+    if _is_pandas(table):
+        names = unique_names(map(str, table.columns))
+        return pl.DataFrame(
+            {name: _from_pandas(name, table.iloc[:, at]) for at, name in enumerate(names)}
+        )
+    if isinstance(table, Mapping | bytes) or not isinstance(table, Iterable):
+        raise InputError(
+            f"A {type(table).__name__} is no table; give a path, a list of texts or a frame."
+        )
+    items = list(table)
+    if items and all(isinstance(item, Mapping) for item in items):
+        keys = dict.fromkeys(key for item in items for key in item)
+        return pl.DataFrame(
+            [_from_values(str(key), [item.get(key) for item in items]) for key in keys]
+        )
+    return _from_values("text", items).to_frame()
+
+
+def like(table: Any, frame: pl.DataFrame) -> Any:
+    """A result as a pandas frame if `table` is one, and else as it is."""
+    if not _is_pandas(table):
+        return plain(frame)
+    return sys.modules["pandas"].DataFrame({each.name: _to_pandas(each) for each in plain(frame)})
+
+
+def with_added(table: Any, rows: np.ndarray, added: pl.DataFrame) -> Any:
+    """The given rows of the user's own frame, with its types and index, and our columns after."""
+    if not _is_pandas(table):
+        return table[rows].hstack(added)
+    ours = like(table, added)
+    theirs = table.iloc[rows]
+    joined = sys.modules["pandas"].concat([theirs.reset_index(drop=True), ours], axis=1)
+    return joined.set_axis(theirs.index)
+
+
+def _is_pandas(table: object) -> bool:
+    return "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame)
+
+
+def _from_pandas(name: str, series: Any) -> pl.Series:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return pl.Series(name, series.to_numpy(), nan_to_null=True)
+    values = series.astype(object).where(series.notna(), None).tolist()
+    return _from_values(name, values)
+
+
+def _from_values(name: str, values: list[Any]) -> pl.Series:
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    values = [None if isinstance(value, float) and np.isnan(value) else value for value in values]
+    try:
+        "".join(value for value in values if isinstance(value, str)).encode()
+    except UnicodeEncodeError:
+        return column(name, values, MIXED)
+    return inferred_column(name, values)
+
+
+def _to_pandas(series: pl.Series) -> Any:
+    """Polars' own conversion needs pyarrow, which pandas users may not have."""
+    pandas = sys.modules["pandas"]
+    if series.dtype.is_integer() and series.has_nulls():
+        return pandas.array(series.to_list(), dtype="Int64")
+    if series.dtype.is_numeric():
+        return series.to_numpy(writable=True)
+    return pandas.Series(list(series.to_numpy()) if series.dtype == pl.Array else series.to_list())

@@ -1,0 +1,76 @@
+"""JSON Lines: one object a line."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO, Any
+
+import polars as pl
+
+from senselens.errors import InputError
+from senselens.tables.cells import MIXED, column_type, inferred_column, kind_of, values_of
+from senselens.tables.source import Source
+from senselens.tables.table import Line, Table, batched
+
+MAX_COLUMNS = 16_384
+
+
+def open_jsonl(source: Source) -> Table:
+    kinds: dict[str, set[type]] = defaultdict(set)
+    height = 0
+    for _, line, fields in _objects(source):
+        height += 1
+        for key, value in (fields or {}).items():
+            kinds[key].add(object if "\\u" in line and _is_broken(value) else kind_of(value))
+        if len(kinds) > MAX_COLUMNS:
+            raise InputError(f"{source.name} has over {MAX_COLUMNS:,} different keys; drop some.")
+    if height and not kinds:
+        raise InputError(f"{source.name} is not JSON Lines; write one JSON object a line.")
+    schema = pl.Schema({key: column_type(found) for key, found in kinds.items()})
+
+    def read() -> Iterator[Line]:
+        for number, line, fields in _objects(source):
+            values = [(fields or {}).get(key) for key in schema]
+            yield Line(number, values, len(line), "not a JSON object" if fields is None else None)
+
+    return Table(
+        source.name, schema, height, lambda: batched(source.name, schema, read()), source.checksum
+    )
+
+
+def write_jsonl(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    if not frame.height:
+        return
+    # Each row is joined from its cells' JSON, since mixed columns hold theirs already.
+    members = [
+        (json.dumps(series.name, ensure_ascii=False) + ":" + _json_cells(series)).alias(str(at))
+        for at, series in enumerate(frame)
+    ]
+    lines = pl.DataFrame(members).select("{" + pl.concat_str(pl.all(), separator=",") + "}\n")
+    file.write(lines.to_series().str.join("").item().encode())
+
+
+def _json_cells(series: pl.Series) -> pl.Series:
+    if series.dtype in (pl.Object, pl.Binary):
+        series = inferred_column(series.name, values_of(series))
+    if series.dtype == MIXED:
+        return series.struct[0].fill_null("null")
+    wrapped = series.alias("v").to_frame().to_struct().struct.json_encode()
+    return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
+
+
+def _objects(source: Source) -> Iterator[tuple[int, str, dict[str, Any] | None]]:
+    with source.text() as file:
+        for number, line in enumerate(file, 1):
+            if line.isspace():
+                continue
+            try:
+                value = json.loads(line)
+            except (ValueError, RecursionError):
+                value = None
+            yield number, line, value if isinstance(value, dict) else None
+
+
+def _is_broken(value: Any) -> bool:
+    """Whether a string holds half a surrogate pair, as tweets cut inside an emoji do."""
+    return isinstance(value, str) and value.encode(errors="ignore").decode() != value

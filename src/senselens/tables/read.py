@@ -1,0 +1,96 @@
+"""Open any table: a file, a folder, standard input, a list or a frame."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from senselens.errors import InputError
+from senselens.progress import notice
+from senselens.tables.cells import plain
+from senselens.tables.delimited import open_delimited
+from senselens.tables.folder import join_tables, table_files
+from senselens.tables.frames import open_memory
+from senselens.tables.header import Wanted
+from senselens.tables.jsonl import open_jsonl
+from senselens.tables.parquet import open_parquet
+from senselens.tables.record import without_apostrophes
+from senselens.tables.source import STDIN, Source
+from senselens.tables.table import Rows, Table
+from senselens.tables.xlsx import open_xlsx
+
+TableLike: TypeAlias = Any
+"""A path, `-` for standard input, a list of texts or of dicts, or a pandas or Polars frame."""
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:')
+
+
+def open_table(
+    table: TableLike,
+    *,
+    expect: Collection[str] = (),
+    headerless: bool = False,
+    skip: Path | None = None,
+) -> Table:
+    """Learn a table's columns and height, so that its rows can be read in batches.
+
+    The header is the row that holds the most of the names in `expect`. Where no row holds any, it
+    is the first row, or with `headerless` there is none. If `text` is expected, a `.txt` file
+    without a header has one text a line. `skip` is a file to leave out of a folder.
+    """
+    if isinstance(table, Table):
+        return table
+    if not isinstance(table, str | os.PathLike):
+        return open_memory(table)
+    path, wanted = Path(table).expanduser(), Wanted(expect, headerless)
+    if os.fspath(table) not in ("", STDIN) and os.path.isdir(path):  # noqa: PTH112
+        return _open_folder(path, wanted, skip)
+    return _open_file(path, wanted)
+
+
+def read_table(table: TableLike, *, expect: Collection[str] = (), headerless: bool = False) -> Rows:
+    """All rows of a table at once. A row that cannot be read is an error."""
+    opened = open_table(table, expect=expect, headerless=headerless)
+    frames, numbers = [pl.DataFrame(schema=opened.schema)], list[int]()
+    for rows in opened.batches():
+        for position, problem in rows.problems.items():
+            raise InputError(f"Row {rows.numbers[position]} of {rows.name}: {problem}.")
+        frames.append(rows.frame)
+        numbers.extend(rows.numbers)
+    return Rows(opened.name, plain(pl.concat(frames)), numbers, has_header=opened.has_header)
+
+
+def _open_file(path: Path, wanted: Wanted) -> Table:
+    source = Source(path)
+    head = source.head(1024)
+    if not head:
+        raise InputError(f"{source.name} is empty; check the file.")
+    if head.startswith(b"PAR1"):
+        return open_parquet(source)
+    if head.startswith(_WORKBOOK):
+        return open_xlsx(source, wanted)
+    if source.suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(head):
+        return open_jsonl(source)
+    return without_apostrophes(open_delimited(source, wanted), path)
+
+
+def _open_folder(folder: Path, wanted: Wanted, skip: Path | None) -> Table:
+    skipped = skip and skip.resolve()
+    paths = [path for path in table_files(folder) if path.resolve() != skipped]
+    tables, others = {}, []
+    for path in paths:
+        table = _open_file(path, wanted) if path.stat().st_size else None
+        if table and (not wanted.names or wanted.optional or table.find(*wanted.names)):
+            tables[path.relative_to(folder).as_posix()] = table
+        else:
+            others.append(path)
+    columns = " or ".join(map(repr, wanted.names)) or "of any name"
+    if not tables:
+        raise InputError(f"{folder} holds no table with a column {columns}; check the path.")
+    if others:
+        notice(f"Left out {len(others):,} files with no column {columns}, such as {others[0]}.")
+    return join_tables(str(folder), tables)

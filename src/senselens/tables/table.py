@@ -1,0 +1,139 @@
+"""An open table, and a run of its rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from senselens.errors import InputError
+from senselens.tables.cells import as_text, column
+
+BATCH_ROWS = 8192
+BATCH_CHARACTERS = 4_000_000
+PREFIX = "senselens_"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows of a table. Cells of CSV and TSV files are strings, and empty ones are null."""
+
+    name: str
+    """What to call the table in a message."""
+    frame: pl.DataFrame
+    numbers: Sequence[int]
+    """Each row's number as a spreadsheet shows it: the header counts, and so do blank rows."""
+    problems: Mapping[int, str] = field(default_factory=dict)
+    """Why a row could not be read, by its position in `frame`."""
+    has_header: bool = True
+    """Without a header, the columns are called `column_1`, `column_2` and so on."""
+
+    def find(self, *names: str) -> str | None:
+        """The column called by the first of `names` that is there, in any letter case."""
+        return find_column(self.frame.columns, *names)
+
+    def require(self, *names: str) -> str:
+        return _require(self.name, self.frame.columns, names)
+
+    def cells(self, column: str | None) -> list[str]:
+        """A column as trimmed strings. Empty cells, and all cells of no column, are ''."""
+        if column is None:
+            return [""] * self.frame.height
+        return as_text(self.frame[column]).fill_null("").str.strip_chars().to_list()
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose columns and height are known, and whose rows can be read more than once."""
+
+    name: str
+    schema: pl.Schema
+    height: int
+    batches: Callable[[], Iterator[Rows]]
+    checksum: Callable[[], str]
+    """Changes whenever the content does."""
+    has_header: bool = True
+
+    def find(self, *names: str) -> str | None:
+        """The column called by the first of `names` that is there, in any letter case."""
+        return find_column(self.schema, *names)
+
+    def require(self, *names: str) -> str:
+        return _require(self.name, list(self.schema), names)
+
+
+@dataclass(slots=True)
+class Line:
+    """One row on its way from a file into a frame, with a value for every column."""
+
+    number: int
+    values: Sequence[Any]
+    size: int
+    problem: str | None = None
+
+
+def header_key(name: object) -> str:
+    """Headers match whatever their case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\-\ufeff]+", "", str(name)).casefold()
+
+
+def find_column(columns: Iterable[str], *names: str) -> str | None:
+    columns = list(columns)
+    for name in names:
+        if name in columns:
+            return name
+        for candidate in columns:
+            if header_key(candidate) == header_key(name):
+                return candidate
+    return None
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """The name for a column of ours: prefixed for as long as the user has one like it."""
+    used = {other.strip().casefold() for other in taken}
+    while name.casefold() in used:
+        name = PREFIX + name
+    return name
+
+
+def unique_names(cells: Iterable[str]) -> list[str]:
+    """Column names as written, numbered where they repeat."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(cells, 1):
+        name = cell
+        while name in names:
+            name = f"{name or 'column'}_{position}"
+        names[name] = None
+    return list(names)
+
+
+def batched(name: str, schema: pl.Schema, lines: Iterable[Line]) -> Iterator[Rows]:
+    """Gather lines into frames of bounded size."""
+    held: list[Line] = []
+    size = 0
+    for line in lines:
+        held.append(line)
+        size += line.size
+        if len(held) == BATCH_ROWS or size > BATCH_CHARACTERS:
+            yield _rows(name, schema, held)
+            held, size = [], 0
+    if held:
+        yield _rows(name, schema, held)
+
+
+def _rows(name: str, schema: pl.Schema, lines: list[Line]) -> Rows:
+    by_column = zip(schema.items(), zip(*(line.values for line in lines), strict=True), strict=True)
+    frame = pl.DataFrame({key: column(key, values, dtype) for (key, dtype), values in by_column})
+    problems = {at: line.problem for at, line in enumerate(lines) if line.problem}
+    return Rows(name, frame, [line.number for line in lines], problems)
+
+
+def _require(table: str, columns: Sequence[str], names: Sequence[str]) -> str:
+    if (found := find_column(columns, *names)) is not None:
+        return found
+    shown = ", ".join(repr(name[:40]) for name in columns[:12]) or "none"
+    raise InputError(
+        f"{table} has no column {' or '.join(map(repr, names))} (its columns: {shown}); "
+        "check the name, and that the first row is a header."
+    )
