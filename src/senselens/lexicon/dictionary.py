@@ -117,7 +117,8 @@ class Dictionary:
     def antonym_pairs(self) -> list[tuple[Sense, Sense]]:
         """One pair of senses for every two opposite concepts, in the dictionary's order."""
         links = self._database.rows(
-            "SELECT concept, to_concept, sense, to_sense FROM links WHERE relation = 'antonym'"
+            "SELECT concept, to_concept, sense, to_sense FROM links "
+            f"WHERE relation = 'antonym' AND sense != {WHOLE_CONCEPT}"
         )
         pairs: dict[frozenset[int], list[int]] = {}
         for concept, opposite, *ends in sorted(links, key=lambda link: sorted(link[2:])):
@@ -149,7 +150,7 @@ class Dictionary:
         return frozenset([form, *(lemma for lemma, _ in self._analyses(form))])
 
     def _analyse(self, form: str) -> list[Analysis]:
-        found = self._database.irregular(form)
+        found = [] if self._database is _wordnet() else self._database.irregular(form)
         if self.language == languages.ENGLISH:
             return found + english.analyses(_wordnet(), form)
         if form.strip() and languages.has_forms(self.language):
@@ -194,7 +195,9 @@ def open_dictionary(path: FilePath | None = None, *, language: str | None = None
     """
     code = None if language is None else languages.language_code(language)
     if path is not None:
-        raise InputError(f"Cannot read {Path(path)} yet.")
+        from senselens.lexicon.files import open_file  # WordNet alone needs no table reader
+
+        return Dictionary(open_file(Path(path).expanduser(), code))
     if code is None or code == languages.ENGLISH:
         return Dictionary(_wordnet())
     languages.check_language(code)

@@ -8,14 +8,18 @@ from senselens.lexicon.database import Database
 Analysis = tuple[str, str]
 """A lemma, and the part of speech under which a form inflects it ("" for any)."""
 
-# These only look inflected: "was" is no plural of WA, nor "during" a form of "dure".
+# These only look inflected: "his" is no plural of "hi", nor "during" a form of "dure".
 _UNINFLECTED = re.compile(
-    "as|is|was|has|does|us|his|hers|its|ours|yours|theirs|this|thus|yes|plus|versus|whereas"
+    "as|us|his|hers|its|ours|yours|theirs|this|thus|yes|plus|versus|whereas"
     "|besides|towards|perhaps|always|sometimes|during|(no|any|some|every)thing|omen"
     "|(n?ei|ano|whe)ther|(what|which|who|when|where)ever|(our|your|them)selves"
-    "|broker|buffer|butcher|hinder|offer|westerner|corps|mores|physics|sis|species"
+    "|broker|buffer|butcher|hinder|offer|feed|westerner|corps|mores|physics|sis|species"
 )
+# These have no other reading: "was" is no plural of WA.
 _AUXILIARIES = {
+    "is": ["be"],
+    "was": ["be"],
+    "has": ["have"],
     "does": ["do"],
     "'s": ["be", "have"],
     "'m": ["be"],
@@ -34,9 +38,9 @@ def analyses(wordnet: Database, form: str) -> list[Analysis]:
     A rule counts if WordNet has its lemma under the right part of speech, so "corner" is no
     form of "corn". Only a form that WordNet cannot explain at all is taken apart on trust.
     """
-    listed = wordnet.irregular(form) + [(lemma, "v") for lemma in _AUXILIARIES.get(form, ())]
-    if _UNINFLECTED.fullmatch(form):
-        return listed
+    if form in _AUXILIARIES or _UNINFLECTED.fullmatch(form):
+        return [(lemma, "v") for lemma in _AUXILIARIES.get(form, ())]
+    listed = wordnet.irregular(form)
     # WordNet lists a form as its own lemma to say that the rules do not apply: "bed", "number".
     ruled = [(lemma, pos) for lemma, pos in _regular(form) if (form, pos) not in listed]
     found = listed + [(lemma, pos) for lemma, pos in ruled if pos in wordnet.parts_of_speech(lemma)]

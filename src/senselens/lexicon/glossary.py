@@ -1,0 +1,90 @@
+"""Read a glossary: a table of `word, definition`, with optional `example` and `pos`."""
+
+from collections import Counter
+from pathlib import Path
+
+from senselens.errors import InputError
+from senselens.lexicon.schema import ConceptRow, Contents, SenseRow
+from senselens.store import digest
+from senselens.tables import Rows, read_table
+from senselens.text.targets import TOKEN, fold, marked_uses
+from senselens.text.uses import parse_pos
+
+WORD = ("word", "term", "lemma", "headword")
+DEFINITION = ("definition", "gloss", "meaning")
+EXAMPLE = ("example", "examples")
+POS = ("pos", "part of speech")
+
+
+def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
+    """The entries, and notes for the user.
+
+    Rows with one definition and part of speech are one concept: their words are synonyms, and
+    their examples add up. A word's senses are numbered in the order of its rows.
+    """
+    rows = read_table(path, expect=(*WORD, *DEFINITION, *EXAMPLE, *POS))
+    words, definitions = _texts(rows, rows.require(*WORD)), _texts(rows, rows.require(*DEFINITION))
+    _check_filled(rows, words, definitions)
+    tags = rows.cells(rows.find(*POS))
+    pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}
+    concepts: dict[tuple[str, str], tuple[int, dict[str, None]]] = {}
+    senses: dict[str, SenseRow] = {}
+    numbers = Counter[tuple[str, str]]()
+    examples = _texts(rows, rows.find(*EXAMPLE))
+    for word, definition, tag, example in zip(words, definitions, tags, examples, strict=True):
+        lemma, pos = " ".join(word.replace("_", " ").split()), pos_by_tag[tag]
+        concept, shown = concepts.setdefault((definition, pos), (len(concepts), {}))
+        shown[_unmarked(example)] = None
+        # Unlike a sense number, this key survives sorting the rows and adding to them.
+        key = f"{fold(lemma).replace(' ', '_')}%{pos or 'x'}:{digest(fold(definition))[:8]}"
+        if key not in senses:
+            numbers[fold(lemma), pos] += 1
+            senses[key] = SenseRow(concept, key, lemma, pos, numbers[fold(lemma), pos], 0)
+    contents = Contents(
+        language,
+        [
+            ConceptRow("", definition, tuple(filter(None, shown)))
+            for (definition, _), (_, shown) in concepts.items()
+        ],
+        sorted(senses.values(), key=lambda sense: sense.concept),
+    )
+    return contents, _unknown_tags([tag for tag, pos in pos_by_tag.items() if tag and not pos])
+
+
+def _texts(rows: Rows, column: str | None) -> list[str]:
+    return [" ".join(cell.split()) for cell in rows.cells(column)]
+
+
+def _check_filled(rows: Rows, words: list[str], definitions: list[str]) -> None:
+    if not words:
+        raise InputError(f"{rows.name} has no entries; add a row for each word and definition.")
+    faults = [
+        f"row {number} has no {'word' if definition else 'definition'}"
+        for number, word, definition in zip(rows.numbers, words, definitions, strict=True)
+        if not (definition and TOKEN.search(word))
+    ]
+    if faults:
+        more = f" (and {len(faults) - 5:,} more)" if len(faults) > 5 else ""
+        raise InputError(f"In {rows.name}, {', '.join(faults[:5])}{more}; fill in or delete each.")
+
+
+def _pos(tag: str) -> str:
+    try:
+        return parse_pos(tag)
+    except InputError:  # glossaries also hold interjections, idioms and abbreviations
+        return ""
+
+
+def _unknown_tags(tags: list[str]) -> list[str]:
+    named = ", ".join(repr(tag[:20]) for tag in tags[:5])
+    note = f"has parts of speech besides n, v, a and r ({named}); their entries fit any."
+    return [note] if tags else []
+
+
+def _unmarked(example: str) -> str:
+    """An example may mark its word with brackets, as every other text may."""
+    try:
+        (use,) = marked_uses(example)
+    except ValueError:  # no target, or several pairs of brackets
+        return example
+    return use.text
