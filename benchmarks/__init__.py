@@ -1,0 +1,1 @@
+"""The measurements behind docs/figures.md. Run one as `python -m benchmarks.NAME DATA`."""

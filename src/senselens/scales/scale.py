@@ -1,0 +1,55 @@
+"""Scales as words and senses, before any model has read them."""
+
+from dataclasses import dataclass
+
+from senselens.lexicon.senses import Sense
+from senselens.text.uses import Use
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """One member of a pole: a dictionary sense, or a word with the user's own evidence."""
+
+    word: str
+    sense: Sense | None = None
+    examples: tuple[Use, ...] = ()
+    definition: str = ""
+
+    @classmethod
+    def of(cls, sense: Sense) -> "Term":
+        return cls(sense.lemma, sense, definition=sense.definition)
+
+
+@dataclass(frozen=True, slots=True)
+class Pole:
+    label: str
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def of(cls, sense: Sense) -> "Pole":
+        return cls(sense.lemma, (Term.of(sense),))
+
+    @property
+    def senses(self) -> list[Sense]:
+        return [term.sense for term in self.terms if term.sense]
+
+    @property
+    def definition(self) -> str:
+        """A single sense's definition, or else the pole's first words."""
+        if len(self.terms) == 1:
+            return self.terms[0].definition
+        words = list(dict.fromkeys(term.word for term in self.terms))
+        return ", ".join(words[:6]) + (", …" if len(words) > 6 else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """A higher score means nearer the high pole."""
+
+    name: str
+    low: Pole
+    high: Pole
+
+    @classmethod
+    def between(cls, low: Sense, high: Sense, name: str | None = None) -> "Scale":
+        return cls(name or f"{low.name}:{high.name}", Pole.of(low), Pole.of(high))
