@@ -1,0 +1,61 @@
+"""Every concept's key at four bits a number, and the search through them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from senselens.definitions.arrays import unit
+
+_STEP = 0.335  # in standard deviations: the best of 16 even levels for a normal variable
+_KEYS_AT_ONCE = 8192
+_QUERIES_AT_ONCE = 128
+_LEVELS = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 7.5
+
+
+class Hits(NamedTuple):
+    """The best concepts for each query, best first. Both are (queries, top)."""
+
+    concepts: np.ndarray
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True)
+class Index:
+    codes: np.ndarray
+    """Two numbers a byte: (concepts, half the key's length)."""
+    mean: np.ndarray
+    step: np.ndarray
+
+    @classmethod
+    def of(cls, keys: np.ndarray) -> "Index":
+        """From keys of shape (concepts, length)."""
+        keys = unit(keys)
+        mean, step = keys.mean(axis=0), np.maximum(_STEP * keys.std(axis=0), 1e-9)
+        levels = np.clip(np.floor((keys - mean) / step + 8), 0, 15).astype(np.uint8)
+        levels = np.pad(levels, [(0, 0), (0, len(mean) % 2)])
+        return cls(levels[:, ::2] << 4 | levels[:, 1::2], mean, step)
+
+    def keys(self, concepts: np.ndarray | slice) -> np.ndarray:
+        """Unit vectors: (concepts, length)."""
+        codes = self.codes[concepts]
+        levels = _LEVELS.take(codes, axis=0).reshape(len(codes), 2 * codes.shape[1])
+        return unit(levels[:, : len(self.mean)] * self.step + self.mean)
+
+    def search(self, queries: np.ndarray, top: int, *, sharpness: float) -> Hits:
+        """Probabilities are a softmax over all concepts, of `sharpness` times the cosine."""
+        top = min(top, len(self.codes))
+        hits = Hits(np.empty((len(queries), top), np.int64), np.empty((len(queries), top)))
+        for first in range(0, len(queries), _QUERIES_AT_ONCE):
+            rows = slice(first, first + _QUERIES_AT_ONCE)
+            logits = self._similarities(queries[rows]).mul_(sharpness)
+            best, concepts = logits.topk(top)
+            hits.concepts[rows] = concepts.numpy()
+            hits.probabilities[rows] = (best - logits.logsumexp(1, keepdim=True)).exp().numpy()
+        return hits
+
+    def _similarities(self, queries: np.ndarray) -> torch.Tensor:
+        firsts = range(0, len(self.codes), _KEYS_AT_ONCE)
+        blocks = (self.keys(slice(first, first + _KEYS_AT_ONCE)) for first in firsts)
+        return torch.from_numpy(np.concatenate([queries @ keys.T for keys in blocks], axis=1))

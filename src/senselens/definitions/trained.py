@@ -1,0 +1,84 @@
+"""A trained matcher and its file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from senselens import store
+from senselens.definitions.calibration import Calibration
+from senselens.definitions.index import Index
+from senselens.encoder import Encoder
+from senselens.errors import StoreError
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.senses import Sense
+from senselens.text.uses import Use
+
+KIND = "matcher"
+
+
+class QueryModel(Protocol):
+    """The trained part that reads a use."""
+
+    @property
+    def layers(self) -> tuple[int, ...]: ...
+
+    def __call__(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
+        """From states of shape (uses, layers, width) to unit vectors: (uses, length)."""
+
+    def stored(self) -> store.Stored:
+        """Its weights. `info["architecture"]` says which class reads them back."""
+
+
+@dataclass(frozen=True)
+class TrainedMatcher:
+    """Holds every concept's key, so whatever encoded the definitions is not needed again."""
+
+    model: QueryModel
+    concepts: Index
+    calibration: Calibration
+
+    @property
+    def layers(self) -> tuple[int, ...]:
+        return self.model.layers
+
+    def queries(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
+        return self.model(uses, states)
+
+    def keys(self, senses: Sequence[Sense]) -> np.ndarray:
+        return self.concepts.keys(np.array([sense.concept for sense in senses], np.int64))
+
+    def index(self, *, build: bool) -> Index:
+        return self.concepts
+
+    def save(self, path: Path, encoder: Encoder, dictionary: Dictionary) -> None:
+        model = self.model.stored()
+        arrays = model.arrays | {f"index.{name}": a for name, a in vars(self.concepts).items()}
+        info = model.info | {"calibration": asdict(self.calibration), "model_name": encoder.name}
+        store.save(path, KIND, _source(encoder, dictionary), store.Stored(arrays, info))
+
+
+def load_matcher(path: Path, encoder: Encoder, dictionary: Dictionary) -> TrainedMatcher:
+    """A saved matcher, which must have been trained for this model and dictionary."""
+    return _restore(store.load(path, KIND, _source(encoder, dictionary)), encoder)
+
+
+def shipped_matcher(encoder: Encoder, dictionary: Dictionary) -> TrainedMatcher | None:
+    stored = store.shipped(KIND, _source(encoder, dictionary))
+    return _restore(stored, encoder) if stored else None
+
+
+def _source(encoder: Encoder, dictionary: Dictionary) -> store.Source:
+    return {"model": encoder.fingerprint, "dictionary": dictionary.identity}
+
+
+def _restore(stored: store.Stored, encoder: Encoder) -> TrainedMatcher:
+    index = Index(**{f.name: stored.arrays.pop(f"index.{f.name}") for f in fields(Index)})
+    calibration = Calibration(**stored.info["calibration"])
+    return TrainedMatcher(_query_model(stored, encoder), index, calibration)
+
+
+def _query_model(stored: store.Stored, encoder: Encoder) -> QueryModel:
+    raise StoreError("This matcher was written by a newer senselens; upgrade to open it.")
