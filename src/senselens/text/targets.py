@@ -3,13 +3,16 @@
 import operator
 import reprlib
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import regex
 
 from senselens.errors import TargetError
-from senselens.text.uses import Use
+from senselens.progress import notice
+from senselens.text.uses import Use, parse_pos
 
 WordForms = Callable[[str], Collection[str]]
 """From a folded word form to the lemmas that it may be a form of."""
@@ -45,11 +48,17 @@ def fold(word: str) -> str:
 
 
 def locate(
-    text: str, forms: WordForms, *, word: str | None = None, span: Span | None = None
+    text: str,
+    forms: WordForms,
+    *,
+    word: str | None = None,
+    span: Span | None = None,
+    on_more: Callable[[str], None] | None = None,
 ) -> Use:
     """The one target of a text. Offsets win over `word`, and `word` over brackets.
 
     Marking brackets are taken out of the text; beside `word` or `span` they are ordinary text.
+    `on_more` gets a notice when the word stands there more than once.
     """
     check_text(text)
     if span is not None:
@@ -59,6 +68,11 @@ def locate(
             raise TargetError(
                 f"The word {quote(word)} is not in {quote(text)}; check its spelling."
             )
+        if on_more and len(spans) > 1:
+            on_more(
+                f"{quote(word)} stands {len(spans)} times in {quote(text)}; the one at "
+                f"{spans[0][0]} was read. Brackets or offsets pick another."
+            )
         return Use(text, *spans[0])
     uses = marked_uses(text)
     if len(uses) > 1:
@@ -66,6 +80,36 @@ def locate(
             f"{quote(text)} has {len(uses)} targets in brackets; mark one, or name the word."
         )
     return uses[0]
+
+
+def find_uses(
+    texts: Iterable[str | Use],
+    forms: WordForms,
+    *,
+    word: str | Sequence[str] | None = None,
+    span: Span | Sequence[Span] | None = None,
+) -> list[Use]:
+    """Every target of many texts. `word` and `span` are one for all, or one for each."""
+    texts = [texts] if isinstance(texts, str | Use) else list(texts)
+    one_span = span is None or not any(isinstance(part, Iterable) for part in span)
+    words: Any = [word] * len(texts) if word is None or isinstance(word, str) else word
+    spans: Any = [span] * len(texts) if one_span else span
+    if not len(texts) == len(words) == len(spans):
+        raise TargetError(f"Give one word or span for all {len(texts)} texts, or one for each.")
+    uses: list[Use] = []
+    repeats: list[str] = []
+    for text, its_word, its_span in zip(texts, words, spans, strict=True):
+        if isinstance(text, Use):
+            locate(text.text, forms, span=(text.start, text.end))
+            uses.append(replace(text, pos=parse_pos(text.pos)) if text.pos else text)
+        elif its_word is None and its_span is None:
+            uses += marked_uses(text)
+        else:
+            uses.append(locate(text, forms, word=its_word, span=its_span, on_more=repeats.append))
+    if repeats:
+        others = f" {len(repeats) - 1:,} more texts repeat their word." if repeats[1:] else ""
+        notice(repeats[0] + others)
+    return uses
 
 
 def marked_uses(text: str) -> list[Use]:
@@ -83,7 +127,7 @@ def marked_uses(text: str) -> list[Use]:
 
 def occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
     """Where a word or phrase stands in a text: exact forms first, then inflected ones."""
-    wanted = [fold(token) for token in TOKEN.findall(word)]
+    wanted = [fold(token) for token in TOKEN.findall(word)] if isinstance(word, str) else []
     if not wanted:
         raise TargetError(f"{quote(word)} is no word; name a word of the text.")
     tokens = list(TOKEN.finditer(text))

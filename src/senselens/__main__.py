@@ -1,0 +1,3 @@
+from senselens.cli.app import main
+
+main()

@@ -1,0 +1,179 @@
+"""Results as text. They read at 80 columns, and colour only repeats what the text says."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from senselens.results import Comparison, Explanation, OnScale
+
+_HALF_BAR = 12
+_CONTEXT = 120
+_MAX_WIDTH = 100
+# Users' text must not steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def show(result: "Explanation | Comparison") -> None:
+    _print(Group(Text(), render(result)))
+
+
+def show_table(frame: "pl.DataFrame", title: str | None = None) -> None:
+    """Print a small table, with numbers rounded and aligned."""
+    table = Table(box=None, header_style="dim", pad_edge=False)
+    for name, kind in frame.schema.items():
+        justify: Any = "right" if kind.is_numeric() else "left"
+        table.add_column(plain(name), justify=justify, overflow="fold")
+    for row in frame.iter_rows():
+        table.add_row(*(plain(_cell(value)) for value in row))
+    _print(Group(plain(title, "bold"), table) if title else table)
+
+
+def render(result: "Explanation | Comparison") -> RenderableType:
+    from senselens.results import Explanation
+
+    return Group(
+        *(_explanation(result) if isinstance(result, Explanation) else _comparison(result))
+    )
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text that is shown as it stands: no markup, and no control characters."""
+    return Text(_CONTROL.sub(" ", text), style)
+
+
+def _print(renderable: RenderableType) -> None:
+    console = Console(highlight=False)
+    with console.capture() as capture:
+        console.print(renderable, width=min(console.width, _MAX_WIDTH))
+    text = "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+    if console.options.ascii_only:
+        text = text.translate(str.maketrans("█─│┼…·", "#-|+~-"))
+    console.file.write(text.encode(console.encoding, "replace").decode(console.encoding))
+
+
+def _explanation(result: "Explanation") -> Iterator[RenderableType]:
+    yield _marked(result)
+    yield Text()
+    yield _heading("Definitions", "from the whole dictionary" if result.open else "")
+    yield from _definitions(result, len(result.definitions))
+    yield Text()
+    yield _heading("Scales", _unit(result))
+    reach = _reach(result, [scale.score for scale in result.scales])
+    table = _scale_table(["score"])
+    for scale in result.scales:
+        poles = _poles(scale, scale.score)
+        table.add_row(poles[0], _bar(scale.score / reach), poles[1], _score(result, scale.score))
+    yield _indented(table)
+
+
+def _comparison(result: "Comparison") -> Iterator[RenderableType]:
+    for letter, style, use in (("A", "cyan", result.first), ("B", "yellow", result.second)):
+        yield Text.assemble((f"{letter} ", f"bold {style}"), _marked(use))
+        yield from _definitions(use, 1)
+        yield Text()
+    verdict = "Same sense" if result.same_sense else "Different senses"
+    yield _heading(verdict, f"{result.same_sense_probability:.0%} likely to be the same")
+    yield Text()
+    yield _heading("Scales", _unit(result.first))
+    reach = _reach(result.first, [x for s in result.scales for x in (s.first, s.second)])
+    table = _scale_table(["A", "B"])
+    for scale in result.scales:
+        low, high = _poles(scale, 0)
+        scores = (_score(result.first, score) for score in (scale.first, scale.second))
+        table.add_row(low, _track(scale.first / reach, scale.second / reach), high, *scores)
+    yield _indented(table)
+
+
+def _marked(use: "Explanation") -> Text:
+    before, after = use.text[: use.start], use.text[use.end :]
+    return Text.assemble(
+        plain(before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]),
+        plain(f"[{use.target}]", "bold reverse"),
+        plain(after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"),
+    )
+
+
+def _definitions(use: "Explanation", count: int) -> Iterator[RenderableType]:
+    table = Table.grid(
+        Column(justify="right", min_width=4), Column(no_wrap=True), Column(), padding=(0, 2)
+    )
+    for place, entry in enumerate(use.definitions[:count]):
+        chance = f"{entry.probability:.0%}" if entry.probability >= 0.005 else "<1%"
+        style = "" if place == 0 else "dim"
+        table.add_row(chance, plain(entry.sense), plain(entry.definition), style=style)
+    yield _indented(table if use.definitions else plain(f"The dictionary lacks “{use.target}”."))
+    if use.poor_fit and not use.open:
+        yield _indented(Text("No listed sense fits well; --open searches the whole dictionary."))
+    if use.synonyms and count > 1:
+        yield _indented(Text.assemble(("Here it is like: ", "dim"), plain(", ".join(use.synonyms))))
+
+
+def _heading(title: str, remark: str) -> Text:
+    return Text.assemble((title, "bold"), (f" · {remark}" if remark else "", "dim"))
+
+
+def _unit(use: "Explanation") -> str:
+    if use.method == "basis":
+        return "SensePOLAR's coordinates"
+    return "in standard deviations from an average word"
+
+
+def _reach(use: "Explanation", scores: Sequence[float]) -> float:
+    """The score at a bar's end. Standard scores share one, so that explanations compare."""
+    return max([1e-9 if use.method == "basis" else 4.0, *map(abs, scores)])
+
+
+def _scale_table(numbers: Sequence[str]) -> Table:
+    return Table.grid(
+        Column(justify="right", overflow="fold"),
+        Column(no_wrap=True),
+        Column(overflow="fold"),
+        *(Column(justify="right", no_wrap=True) for _ in numbers),
+        padding=(0, 1),
+    )
+
+
+def _poles(scale: "OnScale", score: float) -> tuple[Text, Text]:
+    return plain(scale.low, "bold" * (score < 0)), plain(scale.high, "bold" * (score > 0))
+
+
+def _score(use: "Explanation", score: float) -> str:
+    return f" {score:+.3f}" if use.method == "basis" else f" {score:+.1f}"
+
+
+def _bar(share: float) -> Text:
+    length = round(abs(share) * _HALF_BAR)
+    left, right = (length, 0) if share < 0 else (0, length)
+    return Text.assemble(
+        ("─" * (_HALF_BAR - left), "dim"),
+        ("█" * left, "yellow"),
+        "│",
+        ("█" * right, "cyan"),
+        ("─" * (_HALF_BAR - right), "dim"),
+    )
+
+
+def _track(first: float, second: float) -> Text:
+    cells = [("─", "dim")] * _HALF_BAR + [("┼", "dim")] + [("─", "dim")] * _HALF_BAR
+    a, b = (_HALF_BAR + round(share * _HALF_BAR) for share in (first, second))
+    cells[a] = ("A", "bold cyan")
+    cells[b] = ("=", "bold") if a == b else ("B", "bold yellow")
+    return Text.assemble(*cells)
+
+
+def _indented(renderable: RenderableType) -> Padding:
+    return Padding(renderable, (0, 0, 0, 2), expand=False)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}" if abs(value) >= 0.001 or value == 0 else f"{value:.1e}"
+    return "" if value is None else str(value)
