@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from senselens.errors import InputError, StoreError
@@ -40,6 +40,11 @@ class Dictionary:
         self._candidates = memoised(self._find_candidates)
         self.forms = memoised(self._forms)
         """From a folded word to the lemmas that it may be a form of, itself among them."""
+
+    @cached_property
+    def spellings(self) -> frozenset[str]:
+        """Every lemma, as `spelling` writes it."""
+        return frozenset(word for (word,) in self._database.rows("SELECT spelling FROM senses"))
 
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """A lemma's senses: nouns, verbs, adjectives, then adverbs, each by sense number.
