@@ -1,13 +1,25 @@
 """Every scale that can be asked for by name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
-from senselens.scales.names import antonym_scales, has_examples, pair_scale
+from senselens.lexicon.languages import ENGLISH
+from senselens.progress import notice
+from senselens.scales.choice import names_a_sense
+from senselens.scales.composites import COMPOSITES, composite
+from senselens.scales.names import antonym_scales, has_examples, pair_scale, sides_of
+from senselens.scales.own import read_scales, sense_line
+from senselens.scales.problems import listing
 from senselens.scales.scale import Scale
 from senselens.settings import Settings
+from senselens.text.targets import fold, quote
+
+ALL = "all"
 
 
 class Catalogue:
@@ -15,14 +27,22 @@ class Catalogue:
 
     def __init__(self, dictionary: Dictionary, settings: Settings) -> None:
         # An English glossary has definitions but no antonyms, so WordNet still gives the scales.
-        lacks_scales = dictionary.language == "en" and not dictionary.concept_links("antonym")
-        self.dictionary = open_dictionary() if settings.dictionary and lacks_scales else dictionary
-        self.own: list[Scale] = list(settings.scales or ())
+        is_english = settings.dictionary and dictionary.language == ENGLISH
+        is_glossary = is_english and not dictionary.concept_links("antonym")
+        self.dictionary = open_dictionary() if is_glossary else dictionary
+        self._method = settings.method
+        self._told: set[str] = set()
+        self.own = self._read(settings.scales)
+        self._own_by_name = {fold(scale.name): scale for scale in self.own}
 
     @cached_property
     def pairs(self) -> list[Scale]:
         """The dictionary's antonym pairs."""
         return antonym_scales(self.dictionary)
+
+    @cached_property
+    def composites(self) -> list[Scale]:
+        return [composite(name, self.dictionary) for name in COMPOSITES]
 
     def all(self, method: str) -> list[Scale]:
         """What `explain` chooses from, and what a basis is made of."""
@@ -33,11 +53,62 @@ class Catalogue:
 
     def default(self, method: str) -> list[Scale]:
         """What a table is scored on when no scale is named."""
-        return self.all(method)
+        return self.all(method) if self.own or method == "basis" else self.named(COMPOSITES)
 
     def named(self, names: Sequence[str | Scale]) -> list[Scale]:
-        own = {scale.name: scale for scale in self.own}
-        return [
-            name if isinstance(name, Scale) else own.get(name) or pair_scale(self.dictionary, name)
-            for name in dict.fromkeys(names)
-        ]
+        """The scales, each under the name by which it was asked for. `all` stands for `all()`."""
+        return _distinct([scale for name in names for scale in self._named(name)])
+
+    def _read(self, source: Any) -> list[Scale]:
+        if source is None:
+            return []
+        items = source if isinstance(source, list | tuple) else [source]
+        if items and all(isinstance(item, Scale) for item in items):
+            return _distinct(items)
+        return read_scales(source, self.dictionary)
+
+    def _named(self, name: str | Scale) -> list[Scale]:
+        if isinstance(name, Scale):
+            return [name]
+        if not isinstance(name, str):
+            raise InputError(f"{quote(name)} names no scale; give a name such as 'valence'.")
+        key = fold(name.strip())
+        if key in self._own_by_name:
+            return [replace(self._own_by_name[key], name=name)]
+        if key == ALL:
+            return self.all(self._method)
+        if key in COMPOSITES:
+            if self.dictionary.language != ENGLISH:
+                self._tell("The built-in scales are English words, so the model must know English.")
+            return [replace(composite(key, self.dictionary), name=name)]
+        if sides := sides_of(name):
+            return [self._pair(*sides, name)]
+        close = get_close_matches(key[:100], [*self._own_by_name, *COMPOSITES], 1)
+        advice = close[0] if close else "LOW:HIGH, as in bad:good"
+        raise InputError(
+            f"There is no scale {quote(name)}; write {advice}, "
+            "or find one with senselens scales search."
+        )
+
+    def _pair(self, low: str, high: str, name: str) -> Scale:
+        if own := self._own_by_name.get(fold(f"{high}:{low}")):
+            return Scale(name, own.high, own.low)
+        scale = pair_scale(self.dictionary, low, high, name)
+        if not (names_a_sense(low) and names_a_sense(high)):
+            lines = [sense_line(name, side, pole.senses[0]) for side, pole in scale.poles.items()]
+            self._tell(listing("Senses taken:", lines))
+        return scale
+
+    def _tell(self, message: str) -> None:
+        if message not in self._told:
+            self._told.add(message)
+            notice(message)
+
+
+def _distinct(scales: Sequence[Scale]) -> list[Scale]:
+    """Each scale once. A name is a column, so two scales cannot share one."""
+    by_name: dict[str, Scale] = {}
+    for scale in scales:
+        if by_name.setdefault(scale.name, scale) != scale:
+            raise InputError(f"Two different scales are called {quote(scale.name)}; rename one.")
+    return list(by_name.values())

@@ -8,16 +8,25 @@ from senselens.text.uses import Use
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """One member of a pole: a dictionary sense, or a word with the user's own evidence."""
+    """One member of a pole: a dictionary sense, or a word with the user's own evidence.
+
+    With no sense, example or definition it is a bare word, read through all its senses.
+    """
 
     word: str
     sense: Sense | None = None
     examples: tuple[Use, ...] = ()
     definition: str = ""
+    rating: float | None = None
+    """Where people put it. A scale with rated terms is fitted to them."""
 
     @classmethod
     def of(cls, sense: Sense) -> "Term":
         return cls(sense.lemma, sense, definition=sense.definition)
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.sense or self.examples or self.definition)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +45,7 @@ class Pole:
     @property
     def definition(self) -> str:
         """A single sense's definition, or else the pole's first words."""
-        if len(self.terms) == 1:
+        if len(self.terms) == 1 and self.terms[0].definition:
             return self.terms[0].definition
         words = list(dict.fromkeys(term.word for term in self.terms))
         return ", ".join(words[:6]) + (", …" if len(words) > 6 else "")
@@ -53,3 +62,12 @@ class Scale:
     @classmethod
     def between(cls, low: Sense, high: Sense, name: str | None = None) -> "Scale":
         return cls(name or f"{low.name}:{high.name}", Pole.of(low), Pole.of(high))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """The low pole's terms, then the high pole's."""
+        return self.low.terms + self.high.terms
+
+    @property
+    def poles(self) -> dict[str, Pole]:
+        return {"low": self.low, "high": self.high}

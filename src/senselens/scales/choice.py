@@ -1,0 +1,86 @@
+"""Which sense a plain word stands for, judged by the other words of its scale."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.senses import Sense
+
+Candidates = Sequence[Sense]
+
+_NAMES_A_SENSE = re.compile(r"%[\dnvarx]|\.[a-z]\.\d+$", re.IGNORECASE)
+
+
+def names_a_sense(text: str) -> bool:
+    """Whether this is a sense's name or key, and no plain word."""
+    return bool(_NAMES_A_SENSE.search(text))
+
+
+def word_senses(dictionary: Dictionary, word: str, pos: str | None = None) -> Candidates:
+    return dictionary.senses(word, pos) or dictionary.candidates(word, pos=pos)
+
+
+def choose_senses(
+    dictionary: Dictionary, lows: Sequence[Candidates], highs: Sequence[Candidates]
+) -> list[Sense]:
+    """A sense for each word, the low pole's first. Swapping the poles changes no choice."""
+    if len(lows) == len(highs) == 1:
+        return list(_opposites(dictionary, lows[0], highs[0]))
+    return _fitting(dictionary, lows, highs) + _fitting(dictionary, highs, lows)
+
+
+def _opposites(dictionary: Dictionary, lows: Candidates, highs: Candidates) -> tuple[Sense, Sense]:
+    """Antonymous adjectives, else any antonyms, else the commonest senses of one word class."""
+    direct = {sense: _linked(dictionary, sense, "antonym") for sense in (*lows, *highs)}
+    indirect = {sense: _opposed(dictionary, sense) for sense in direct}
+
+    def preference(pair: tuple[Sense, Sense]) -> tuple[object, ...]:
+        a, b = pair
+        opposed = b.concept in direct[a] or a.concept in direct[b]
+        return (
+            a.concept == b.concept,
+            not (opposed and a.pos == "a"),
+            not opposed,
+            not (b.concept in indirect[a] or a.concept in indirect[b]),
+            a.pos != b.pos,
+            a.number + b.number,
+            -a.count - b.count,
+            sorted([a.key, b.key]),
+        )
+
+    return min(product(lows, highs), key=preference)
+
+
+def _fitting(
+    dictionary: Dictionary, pole: Sequence[Candidates], opposite: Sequence[Candidates]
+) -> list[Sense]:
+    """The sense that is linked to most other words, like those of its pole or against the rest."""
+    like = [set().union(*(_akin(dictionary, sense) for sense in word)) for word in pole]
+    against = (set().union(*(_opposed(dictionary, sense) for sense in word)) for word in opposite)
+    votes = Counter(concept for concepts in (*like, *against) for concept in concepts)
+
+    def preference(sense: Sense) -> tuple[int, ...]:
+        support = max(votes[concept] for concept in _akin(dictionary, sense))
+        return support, sense.count, -sense.number, sense.pos == "a"
+
+    return [max(word, key=preference) for word in pole]
+
+
+def _akin(dictionary: Dictionary, sense: Sense) -> set[int]:
+    return {sense.concept} | _linked(dictionary, sense, "similar", "also")
+
+
+def _opposed(dictionary: Dictionary, sense: Sense) -> set[int]:
+    """An adjective with no antonym of its own has that of the adjective that it is similar to."""
+    antonyms = dictionary.related(sense, "antonym") or [
+        antonym
+        for head in dictionary.related(sense, "similar")
+        for antonym in dictionary.related(head, "antonym")
+    ]
+    return set().union(*(_akin(dictionary, antonym) for antonym in antonyms))
+
+
+def _linked(dictionary: Dictionary, sense: Sense, *relations: str) -> set[int]:
+    return {other.concept for other in dictionary.related(sense, *relations)}

@@ -1,0 +1,49 @@
+"""The built-in scales with many senses a pole. Their lists are model-written."""
+
+from dataclasses import replace
+from functools import cache
+
+from senselens.lexicon.dictionary import Dictionary, open_dictionary
+from senselens.lexicon.examples import example_uses
+from senselens.scales.own import read_scales
+from senselens.scales.scale import Pole, Scale, Term
+from senselens.store import PACKAGE_DATA
+
+COMPOSITES = (
+    "valence",
+    "arousal",
+    "dominance",
+    "concreteness",
+    "size",
+    "gender",
+    "warmth",
+    "competence",
+    "evaluation",
+    "potency",
+    "activity",
+)
+
+
+def composite(name: str, dictionary: Dictionary) -> Scale:
+    """Under another dictionary, each term brings WordNet's examples and definition along."""
+    scale = _from_wordnet(name)
+    if dictionary.identity == _wordnet().identity:
+        return scale
+    return Scale(name, _self_contained(scale.low), _self_contained(scale.high))
+
+
+_wordnet = cache(open_dictionary)
+
+
+@cache
+def _from_wordnet(name: str) -> Scale:
+    (scale,) = read_scales(PACKAGE_DATA / "composites" / f"{name}.csv", _wordnet())
+    return scale
+
+
+def _self_contained(pole: Pole) -> Pole:
+    terms = (
+        Term(sense.lemma, None, tuple(example_uses(_wordnet(), sense)), sense.definition)
+        for sense in pole.senses
+    )
+    return replace(pole, terms=tuple(terms))

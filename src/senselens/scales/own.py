@@ -1,0 +1,209 @@
+"""Read a user's scales: from entries to terms with senses and examples."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from senselens.errors import InputError
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.senses import Sense, sense_name
+from senselens.progress import notice
+from senselens.scales.choice import Candidates, choose_senses, names_a_sense, word_senses
+from senselens.scales.examples import cell_examples, corpus_examples
+from senselens.scales.problems import Problems, listing
+from senselens.scales.scale import Pole, Scale, Term
+from senselens.scales.sheets import Entry, read_entries
+from senselens.tables import TableLike
+from senselens.text.function_words import FUNCTION_WORDS
+from senselens.text.targets import TOKEN, fold, quote
+from senselens.text.uses import Use, parse_pos
+
+
+@dataclass
+class _Draft:
+    """A term on its way. Rows that differ only in their examples share one."""
+
+    entry: Entry
+    term: Term
+    candidates: Candidates
+    examples: list[Use] = field(default_factory=list)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the dictionary has to say what the word means."""
+        return not (self.term.sense or self.examples) and self.term.rating is None
+
+
+def read_scales(
+    source: Any, dictionary: Dictionary, *, corpus: TableLike | None = None
+) -> list[Scale]:
+    """Scales from a file, a frame, a list of pairs, or a mapping from name to poles.
+
+    A word without examples takes them from `corpus`, or else from the dictionary.
+    """
+    entries, problems = read_entries(source)
+    drafts = _drafts(entries, dictionary, problems)
+    if corpus is not None:
+        _fill_from(corpus, drafts, dictionary, problems)
+    by_scale: dict[str, list[_Draft]] = {}
+    for draft in drafts:
+        by_scale.setdefault(fold(draft.entry.scale), []).append(draft)
+    _check_both_poles(entries, problems)
+    taken = [line for own in by_scale.values() for line in _settle(own, dictionary, problems)]
+    for own in by_scale.values():
+        _check_apart(own, problems)
+    problems.report()
+    if taken:
+        notice(listing("Senses taken:", taken))
+    return [_scale(own) for own in by_scale.values()]
+
+
+def sense_line(scale: str, pole: str, sense: Sense) -> str:
+    return f"{scale}, {pole}: {sense.name} ({sense.definition})"
+
+
+def _drafts(entries: Sequence[Entry], dictionary: Dictionary, problems: Problems) -> list[_Draft]:
+    drafts: dict[tuple[object, ...], _Draft] = {}
+    for entry in entries:
+        with problems.at(entry.place):
+            new = _draft(entry, dictionary)
+            key = fold(entry.scale), entry.pole, replace(new.term, word=fold(new.term.word))
+            draft = drafts.setdefault((*key, entry.pos), new)
+            uses, lacking = cell_examples(entry.examples, new.term.word, dictionary)
+            draft.examples += uses
+            for sentence in lacking:
+                outcome = "it is left out" if draft.examples else "the dictionary stands in"
+                lack = f"The example {quote(sentence)} lacks {quote(entry.word)}"
+                problems.note(entry.place, f"{lack}, so {outcome}.")
+    return list(drafts.values())
+
+
+def _draft(entry: Entry, dictionary: Dictionary) -> _Draft:
+    if not TOKEN.search(entry.word + entry.sense):
+        raise InputError("It has no word; give one, or delete the row.")
+    pos = parse_pos(entry.pos) if entry.pos else None
+    word = " ".join(entry.word.replace("_", " ").split())
+    if sense := _named_sense(entry, pos, dictionary):
+        term = replace(Term.of(sense), definition=entry.definition or sense.definition)
+    else:
+        term = Term(word, definition=entry.definition)
+    candidates = [sense] if sense else word_senses(dictionary, word, pos)
+    return _Draft(entry, replace(term, rating=_rating(entry.rating)), candidates)
+
+
+def _named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense | None:
+    if names_a_sense(entry.word):
+        return dictionary.sense(entry.word)
+    if not entry.sense:
+        return None
+    senses = word_senses(dictionary, entry.word, pos)
+    if (number := entry.sense.removesuffix(".0")).isdecimal() and len(number) < 5:
+        if len({sense.pos for sense in senses if sense.number == int(number)}) > 1:
+            raise InputError(
+                f"Sense {number} of {quote(entry.word)} is ambiguous; give its pos: n, v, a or r."
+            )
+        fitting = [sense for sense in senses if sense.number == int(number)] or senses
+        lemma, pos = (fitting[0].lemma, fitting[0].pos) if fitting else (entry.word, pos or "")
+        return dictionary.sense(sense_name(lemma, pos, int(number)))
+    named = dictionary.sense(entry.sense)
+    for sense in senses if entry.word else [named]:
+        if sense.concept == named.concept:
+            return sense
+    raise InputError(
+        f"The sense {entry.sense} is one of {quote(named.lemma)}, not of {quote(entry.word)}; "
+        "correct it, or leave it empty."
+    )
+
+
+def _rating(cell: str) -> float | None:
+    if not cell:
+        return None
+    try:
+        if math.isfinite(rating := float(cell.replace(",", "."))):
+            return rating
+    except ValueError:
+        pass
+    raise InputError(f"The rating {quote(cell)} is no number; correct it.")
+
+
+def _fill_from(
+    corpus: TableLike, drafts: Sequence[_Draft], dictionary: Dictionary, problems: Problems
+) -> None:
+    """A corpus cannot tell senses apart, so a named sense keeps the dictionary's examples."""
+    needy = [d for d in drafts if not (d.examples or (d.term.sense and d.term.sense.examples))]
+    found = corpus_examples(corpus, {fold(draft.term.word) for draft in needy}, dictionary)
+    for draft in needy:
+        draft.examples = found[fold(draft.term.word)]
+        if not draft.examples:
+            problems.note(draft.entry.place, f"The corpus lacks {quote(draft.term.word)}.")
+
+
+def _settle(drafts: Sequence[_Draft], dictionary: Dictionary, problems: Problems) -> list[str]:
+    """Give the open terms of one scale their senses, and return a line about each."""
+    if not any(draft.is_open for draft in drafts):
+        return []
+    for draft in drafts:
+        if draft.is_open and draft.term.definition:
+            draft.candidates = _defined_alike(draft.term.definition, draft.candidates)
+        elif draft.is_open and not draft.candidates:
+            problems.fault(
+                draft.entry.place,
+                f"The dictionary lacks {quote(draft.term.word)}; "
+                "check its spelling and pos, or give it an example or a definition.",
+            )
+    low, high = (
+        [draft for draft in drafts if draft.entry.pole == pole and draft.candidates]
+        for pole in ("low", "high")
+    )
+    senses = choose_senses(dictionary, *([d.candidates for d in pole] for pole in (low, high)))
+    lines = []
+    for draft, sense in zip(low + high, senses, strict=True):
+        if draft.is_open:
+            definition = draft.term.definition or sense.definition
+            draft.term = replace(Term.of(sense), definition=definition)
+            lines.append(sense_line(draft.entry.scale, draft.entry.pole, sense))
+    return lines
+
+
+def _defined_alike(definition: str, senses: Candidates) -> Candidates:
+    """The senses whose definitions share most words with the user's, if any share one."""
+
+    def words(text: str) -> set[str]:
+        return {word for word in TOKEN.findall(fold(text)) if word.isalpha()} - FUNCTION_WORDS
+
+    shared = [len(words(definition) & words(sense.definition)) for sense in senses]
+    return [sense for sense, count in zip(senses, shared, strict=True) if 0 < count == max(shared)]
+
+
+def _check_both_poles(entries: Sequence[Entry], problems: Problems) -> None:
+    poles = {(fold(entry.scale), entry.pole): entry for entry in reversed(entries)}
+    for (name, pole), entry in reversed(poles.items()):
+        if (name, other := "high" if pole == "low" else "low") not in poles:
+            problems.fault(entry.place, f"{quote(entry.scale)} has no {other} pole; add its words.")
+
+
+def _check_apart(drafts: Sequence[_Draft], problems: Problems) -> None:
+    seen: dict[object, Entry] = {}
+    for draft in drafts:
+        term = _term(draft)
+        meaning = term.sense.concept if term.sense else fold(term.word)
+        first = seen.setdefault((meaning, term.examples, term.definition), draft.entry)
+        if first.pole != draft.entry.pole and term.rating is None:
+            problems.fault(
+                draft.entry.place,
+                f"{quote(first.word)} and {quote(draft.entry.word)} mean the same but stand in "
+                "opposite poles; drop one, or give them different senses.",
+            )
+
+
+def _term(draft: _Draft) -> Term:
+    return replace(draft.term, examples=tuple(dict.fromkeys(draft.examples)))
+
+
+def _scale(drafts: Sequence[_Draft]) -> Scale:
+    low, high = (
+        tuple(dict.fromkeys(_term(draft) for draft in drafts if draft.entry.pole == pole))
+        for pole in ("low", "high")
+    )
+    return Scale(drafts[0].entry.scale, Pole(low[0].word, low), Pole(high[0].word, high))
