@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import polars as pl
 MIXED = pl.Struct({"senselens_json": pl.String})
 """The type of a column whose values are nested or of several kinds. Each is kept as JSON."""
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _TYPES: dict[frozenset[type], pl.DataType] = {
     frozenset(): pl.String(),
     frozenset({str}): pl.String(),
@@ -23,8 +25,10 @@ _TYPES: dict[frozenset[type], pl.DataType] = {
 
 
 def kind_of(value: Any) -> type:
-    """The value's type. A whole number that a float would round counts as no plain number."""
-    return object if type(value) is int and abs(value) > 2**53 else type(value)
+    """The value's type, unless a column of that type might change it."""
+    if (type(value) is int and abs(value) > 2**53) or _is_broken(value):
+        return object
+    return type(value)
 
 
 def column_type(kinds: Collection[type]) -> pl.DataType:
@@ -63,7 +67,14 @@ def plain(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def cell_text(value: Any) -> str:
-    return _to_json(value) if isinstance(value, bool | list | dict) else str(value)
+    if isinstance(value, bool | list | dict):
+        return _to_json(value)
+    return _SURROGATE.sub("\ufffd", str(value))
+
+
+def _is_broken(value: Any) -> bool:
+    """Whether a string holds half a surrogate pair, as a tweet cut inside an emoji does."""
+    return isinstance(value, str) and not value.isascii() and bool(_SURROGATE.search(value))
 
 
 def is_blank(value: Any) -> bool:

@@ -11,7 +11,7 @@ from senselens.tables.cells import as_text
 from senselens.tables.source import table_suffix
 from senselens.tables.table import Rows, Table, find_column, free_name
 
-_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _NOT_DATA = (".", "~$", "__macosx")
 _NOTES = ("readme", "license", "licence")
 
@@ -21,7 +21,7 @@ def table_files(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if table_suffix(path) in _SUFFIXES
+        if table_suffix(path) in TABLE_SUFFIXES
         and path.stem.lower() not in _NOTES
         and not any(part.lower().startswith(_NOT_DATA) for part in path.relative_to(folder).parts)
         and path.is_file()

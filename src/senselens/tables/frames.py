@@ -9,7 +9,7 @@ import polars as pl
 import xxhash
 
 from senselens.errors import InputError
-from senselens.tables.cells import MIXED, as_text, column, inferred_column, plain
+from senselens.tables.cells import as_text, inferred_column, plain
 from senselens.tables.table import BATCH_ROWS, Rows, Table, unique_names
 
 NAME = "The table"
@@ -92,10 +92,6 @@ def _from_pandas(name: str, series: Any) -> pl.Series:
 def _from_values(name: str, values: list[Any]) -> pl.Series:
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
     values = [None if isinstance(value, float) and np.isnan(value) else value for value in values]
-    try:
-        "".join(value for value in values if isinstance(value, str)).encode()
-    except UnicodeEncodeError:
-        return column(name, values, MIXED)
     return inferred_column(name, values)
 
 

@@ -18,10 +18,10 @@ MAX_COLUMNS = 16_384
 def open_jsonl(source: Source) -> Table:
     kinds: dict[str, set[type]] = defaultdict(set)
     height = 0
-    for _, line, fields in _objects(source):
+    for _, _, fields in _objects(source):
         height += 1
         for key, value in (fields or {}).items():
-            kinds[key].add(object if "\\u" in line and _is_broken(value) else kind_of(value))
+            kinds[key].add(kind_of(value))
         if len(kinds) > MAX_COLUMNS:
             raise InputError(f"{source.name} has over {MAX_COLUMNS:,} different keys; drop some.")
     if height and not kinds:
@@ -69,8 +69,3 @@ def _objects(source: Source) -> Iterator[tuple[int, str, dict[str, Any] | None]]
             except (ValueError, RecursionError):
                 value = None
             yield number, line, value if isinstance(value, dict) else None
-
-
-def _is_broken(value: Any) -> bool:
-    """Whether a string holds half a surrogate pair, as tweets cut inside an emoji do."""
-    return isinstance(value, str) and value.encode(errors="ignore").decode() != value

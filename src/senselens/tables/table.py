@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from senselens.errors import InputError
@@ -13,6 +14,9 @@ from senselens.tables.cells import as_text, column
 BATCH_ROWS = 8192
 BATCH_CHARACTERS = 4_000_000
 PREFIX = "senselens_"
+
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
+_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,22 @@ class Rows:
         if column is None:
             return [""] * self.frame.height
         return as_text(self.frame[column]).fill_null("").str.strip_chars().to_list()
+
+    def floats(self, column: str) -> np.ndarray:
+        """A column as numbers, with NaN for an empty cell or NA. `0,5` is a half."""
+        cells = pl.Series(self.cells(column), dtype=pl.String).str.replace("\u2212", "-")
+        cells = cells.set(cells.str.to_lowercase().is_in(_MISSING), None)
+        commas = cells.filter(cells.str.contains(",", literal=True))
+        if not commas.str.contains(_THOUSANDS).all():
+            cells = cells.str.replace(",", ".", literal=True)
+        values = cells.cast(pl.Float64, strict=False)
+        for position in (cells.is_not_null() & ~values.is_finite().fill_null(False)).arg_true():
+            raise InputError(
+                f"Row {self.numbers[position]} of {self.name} has "
+                f"{self.cells(column)[position][:40]!r} under {column!r}; "
+                "write a number, with a decimal point and no thousands separator."
+            )
+        return values.to_numpy(writable=True)
 
 
 @dataclass(frozen=True)

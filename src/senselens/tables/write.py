@@ -18,15 +18,19 @@ from senselens.tables.jsonl import write_jsonl
 from senselens.tables.parquet import write_parquet
 from senselens.tables.record import Apostrophes, write_record
 from senselens.tables.source import checksum, table_suffix
-from senselens.tables.xlsx import check_size, write_xlsx
+from senselens.tables.table import Table
+from senselens.tables.xlsx import check_fits, write_xlsx
 
 STDOUT = "-"
 _TEXT_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson")
 _BINARY_FORMATS = (".parquet", ".xlsx")
 
 
-def check_output(path: FilePath | None, *, height: int = 0, width: int = 0) -> None:
-    """Refuse an output that cannot be written, before the work that would fill it."""
+def check_output(path: FilePath | None, table: Table | None = None) -> None:
+    """Refuse an output that cannot be written, before the work that would fill it.
+
+    `table` holds rows that will go into it.
+    """
     if path is None or os.fspath(path) == STDOUT:
         return
     path = Path(path).expanduser()
@@ -38,8 +42,8 @@ def check_output(path: FilePath | None, *, height: int = 0, width: int = 0) -> N
         raise InputError(f"There is no folder {path.parent}; create it, or write elsewhere.")
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write.")
-    if table_suffix(path) == ".xlsx":
-        check_size(height, width)
+    if table and table_suffix(path) == ".xlsx":
+        check_fits(table)
 
 
 def write_table(

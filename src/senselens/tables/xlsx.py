@@ -71,14 +71,29 @@ def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
                 datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
             }
             for row, values in enumerate(_header_and_rows(frames)):
-                check_size(row, len(values))
+                _check_size(row, len(values))
                 for position, value in enumerate(values):
                     _write_cell(sheet, row, position, value, formats)
     except FileCreateError as error:
         raise OSError(first_line(error)) from error
 
 
-def check_size(height: int, width: int) -> None:
+def check_fits(table: Table) -> None:
+    _check_size(table.height, len(table.schema))
+    for rows in table.batches():
+        for series in rows.frame.select(pl.col(pl.String)):
+            for position in (series.str.len_chars() > MAX_CELL_LENGTH).arg_true():
+                raise _too_long(rows.numbers[position])
+
+
+def _too_long(row: int) -> InputError:
+    return InputError(
+        f"Row {row} has a cell of over {MAX_CELL_LENGTH:,} characters, "
+        "which xlsx cannot hold; write .parquet or .csv."
+    )
+
+
+def _check_size(height: int, width: int) -> None:
     if height > MAX_ROWS or width > MAX_COLUMNS:
         raise InputError(
             f"An xlsx sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns at most; "
@@ -137,10 +152,7 @@ def _write_cell(sheet: Any, row: int, position: int, value: Any, formats: dict[t
     elif kind in formats and value.year > 1900 and not getattr(value, "tzinfo", None):
         sheet.write_datetime(row, position, value, formats[kind])
     elif len(text := cell_text(value)) > MAX_CELL_LENGTH:
-        raise InputError(
-            f"Row {row + 1} has a cell of over {MAX_CELL_LENGTH:,} characters, "
-            "which xlsx cannot hold; write .parquet or .csv."
-        )
+        raise _too_long(row + 1)
     elif text.startswith("<r>") and text.endswith("</r>"):
         # The library would take this for its own rich-text markup, and write it unescaped.
         sheet.write_rich_string(row, position, text[0], text[1], text[2:])

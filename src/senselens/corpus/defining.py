@@ -1,0 +1,84 @@
+"""The columns that `define` adds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+
+from senselens.corpus.task import Values
+from senselens.encoder import Reading, pool
+from senselens.errors import InputError
+from senselens.tables.source import Source
+from senselens.text.uses import Use
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens
+
+MAX_TOP = 100
+_COLUMNS = {
+    "sense": pl.String,
+    "sense_key": pl.String,
+    "definition": pl.String,
+    "probability": pl.Float32,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Define:
+    top: int = 1
+    """How many definitions to give. The second has the columns `sense_2` and so on."""
+    open: bool = False
+    """Search the whole dictionary, and not only the word's own senses."""
+    needs_lemmas: ClassVar[bool] = True
+    whole_text: ClassVar[None] = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.top <= MAX_TOP:
+            raise InputError(f"Cannot give {self.top} definitions; ask for 1 to {MAX_TOP}.")
+
+    def reader(self, lens: "Lens") -> "DefinitionReader":
+        return DefinitionReader(self, lens)
+
+
+class DefinitionReader:
+    def __init__(self, task: Define, lens: "Lens") -> None:
+        if not lens.dictionary.size:
+            raise InputError("There is no dictionary for this language; give --dictionary.")
+        self._task, self._lens, self._definer = task, lens, lens.definer
+
+    @property
+    def record(self) -> dict[str, Any]:
+        matcher = "shipped" if self._definer.trained else "untrained"
+        if (path := self._lens.settings.matcher) is not None:
+            matcher = Source(Path(path).expanduser()).checksum()
+        return {
+            "command": "define",
+            "layers": list(self._definer.layers),
+            "matcher": matcher,
+            "top": self._task.top,
+            "open": self._task.open,
+        }
+
+    def read(self, uses: Sequence[Use]) -> Values:
+        readings = [Reading(use.text, (use.start, use.end)) for use in uses]
+        pooled = pool(self._lens.encoder, readings, self._definer.layers)
+        rankings = self._definer.rank(
+            uses, pooled.vectors, top=self._task.top, open=self._task.open
+        )
+        columns = []
+        for place in range(self._task.top):
+            found = [(each.definitions[place:] or (None,))[0] for each in rankings]
+            for name, dtype in _COLUMNS.items():
+                cells = [definition and getattr(definition, name) for definition in found]
+                columns.append(pl.Series(f"{name}_{place + 1}" if place else name, cells, dtype))
+        problems, notes = {}, {}
+        for at, each in enumerate(rankings):
+            if not each.definitions:
+                problems[at] = "word not in the dictionary"
+            elif each.open and not self._task.open:
+                notes[at] = "word not in the dictionary, so the definition is another word's"
+            elif each.poor_fit:
+                notes[at] = "none of the word's senses fits well"
+        return Values(pl.DataFrame(columns), problems | pooled.problems, notes)

@@ -1,0 +1,118 @@
+"""The one target of a row, or the reason why it has none."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from senselens.errors import InputError, TargetError
+from senselens.text.targets import MAX_TEXT_LENGTH, WordForms, locate, marked_uses, occurrences
+from senselens.text.uses import Use, parse_pos
+
+OK = "ok"
+NO_TARGET = "no target"
+_REPEATED = "the word occurs more than once, and its first occurrence is taken"
+
+
+class Located(NamedTuple):
+    """`start` and `end` index the cell as written. `use` is what the model reads."""
+
+    status: str
+    use: Use | None = None
+    start: int | None = None
+    end: int | None = None
+    by_offsets: bool = False
+    note: str | None = None
+
+
+def text_problem(text: str | None) -> str | None:
+    if not text or text.isspace():
+        return "empty text"
+    return f"text over {MAX_TEXT_LENGTH:,} characters" if len(text) > MAX_TEXT_LENGTH else None
+
+
+def locate_row(
+    text: str,
+    word: str | None,
+    target: str | None,
+    start: str | None,
+    end: str | None,
+    forms: WordForms,
+) -> Located:
+    """Offsets win over `word`, and `word` over brackets. A `target` cell comes last."""
+    if start or end:
+        return _by_offsets(text, word, target, start, end, forms)
+    if word:
+        return _by_word(text, word, forms)
+    located = _by_brackets(text)
+    if located.status == NO_TARGET and target:
+        named = _by_word(text, target, forms)
+        return named if named.use else located
+    return located
+
+
+def with_lemma(located: Located, lemma: str | None, pos: str | None) -> Located:
+    """Narrow a use's senses. A lemma such as `lane_nn` carries its own part of speech."""
+    if located.use is None:
+        return located
+    stem, _, tag = (lemma or "").rpartition("_")
+    if stem and tag.lower() in ("nn", "vb", "jj", "rb"):
+        lemma, pos = stem, tag
+    try:
+        return located._replace(use=replace(located.use, lemma=lemma, pos=pos and parse_pos(pos)))
+    except InputError:
+        return located._replace(status="unknown part of speech", use=None)
+
+
+def _by_offsets(
+    text: str,
+    word: str | None,
+    target: str | None,
+    start: str | None,
+    end: str | None,
+    forms: WordForms,
+) -> Located:
+    try:
+        first, last = _whole_number(start), _whole_number(end)
+    except ValueError:
+        return Located("offsets are not two whole numbers")
+    if not 0 <= first < last <= len(text):
+        return Located("offsets outside the text")
+    if text[0] == "'" and text[first:last] != target == text[first + 1 : last + 1]:
+        return Located("offsets do not count the text's leading apostrophe")
+    try:
+        use = locate(text, forms, word=word, span=(first, last))
+    except TargetError:
+        return Located("offsets contradict the word" if word else "blank target")
+    # Our own output gives a marked target by offsets, and must read back to the same result.
+    if not word and text[first - 1 : first] in "[ " and "[" in text:
+        marked = _by_brackets(text)
+        if (marked.start, marked.end) == (first, last):
+            return marked._replace(by_offsets=True)
+    return Located(OK, use, first, last, by_offsets=True)
+
+
+def _by_word(text: str, word: str, forms: WordForms) -> Located:
+    try:
+        spans = occurrences(text, word, forms)
+    except TargetError:
+        spans = []
+    if not spans:
+        return Located("word not found")
+    return Located(OK, Use(text, *spans[0]), *spans[0], note=_REPEATED if len(spans) > 1 else None)
+
+
+def _by_brackets(text: str) -> Located:
+    try:
+        use, *others = marked_uses(text)
+    except TargetError:
+        return Located(NO_TARGET)
+    if others:
+        return Located("several targets in brackets")
+    return Located(OK, use, use.start + 1, use.end + 1)
+
+
+def _whole_number(cell: str | None) -> int:
+    """pandas and spreadsheets write 7 as 7.0 in a column with gaps."""
+    number = float(cell or "")
+    if not number.is_integer():
+        raise ValueError(cell)
+    return int(number)

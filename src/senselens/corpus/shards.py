@@ -1,0 +1,111 @@
+"""Cut a table into shards: the pieces that are worked on, saved and resumed one by one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from senselens.corpus.finding import Finding
+from senselens.tables import Table, as_text
+from senselens.tables.table import PREFIX
+
+TEXT_COLUMNS = ("text", "context", "sentence")
+_DWUG_OFFSETS = "indexes_target_token"
+_ROW_COST = 40
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Consecutive rows of a table."""
+
+    first: int
+    """The position of its first row in the table."""
+    inputs: pl.DataFrame
+    """What bears on the targets, as strings: a column for each role, `problem` and `group`."""
+    kept: np.ndarray | None = None
+    """The positions, among the uses found, of those that a sample took."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns of a table that say where the targets are."""
+
+    roles: dict[str, str | None]
+    groups: list[str]
+    dwug_offsets: str | None
+
+    @classmethod
+    def of(cls, table: Table, finding: Finding) -> "Layout":
+        text, word = finding.text_column, finding.word_column
+        start, end = _offset_columns(table)
+        roles = {
+            "text": table.require(text) if text else table.require(*TEXT_COLUMNS),
+            "word": table.require(word) if word else table.find("word"),
+            "target": table.find(PREFIX + "target", "target"),
+            "start": start,
+            "end": end,
+            "lemma": table.find("lemma"),
+            "pos": table.find("pos"),
+        }
+        groups = [table.require(name) for name in finding.groups]
+        return cls(roles, groups, None if start else table.find(_DWUG_OFFSETS))
+
+    def inputs(self, frame: pl.DataFrame, problems: pl.Series) -> pl.DataFrame:
+        nothing = pl.Series(dtype=pl.String).clear(frame.height)
+        columns = {
+            role: nothing if name is None else as_text(frame[name])
+            for role, name in self.roles.items()
+        }
+        if self.dwug_offsets:
+            offsets = as_text(frame[self.dwug_offsets]).str.splitn(":", 2).struct
+            columns["start"], columns["end"] = offsets[0], offsets[1]
+        group = nothing.fill_null("")
+        for name in self.groups:
+            group = group + "\x1f" + as_text(frame[name]).fill_null("").str.strip_chars()
+        return pl.DataFrame({**columns, "problem": problems, "group": group})
+
+
+def cut(table: Table, layout: Layout, size: int) -> Iterator[tuple[pl.DataFrame, Shard]]:
+    """Yield the rows as they came, and as a shard of about `size` bytes of text."""
+    frames: list[pl.DataFrame] = []
+    inputs: list[pl.DataFrame] = []
+    first = held = 0
+    for rows in table.batches():
+        problems = pl.Series(dtype=pl.String).clear(rows.frame.height)
+        if rows.problems:
+            problems.scatter(list(rows.problems), list(rows.problems.values()))
+        batch = layout.inputs(rows.frame, problems)
+        costs = text_bytes(batch) + _ROW_COST
+        for part in runs(costs, size, held):
+            frames.append(rows.frame[part])
+            inputs.append(batch[part])
+            held += int(costs[part].sum())
+            if held >= size:
+                yield pl.concat(frames), (shard := Shard(first, pl.concat(inputs)))
+                frames, inputs, first, held = [], [], first + shard.inputs.height, 0
+    if frames:
+        yield pl.concat(frames), Shard(first, pl.concat(inputs))
+
+
+def text_bytes(inputs: pl.DataFrame) -> np.ndarray:
+    return inputs["text"].str.len_bytes().fill_null(0).to_numpy().astype(int)
+
+
+def runs(costs: np.ndarray, size: int, held: int = 0) -> Iterator[slice]:
+    """Consecutive slices that each just reach `size`, the first with `held` already in it."""
+    totals = costs.cumsum()
+    start, goal = 0, size - held
+    while start < len(costs):
+        stop = min(int(np.searchsorted(totals, goal)) + 1, len(costs))
+        yield slice(start, stop)
+        start, goal = stop, totals[stop - 1] + size
+
+
+def _offset_columns(table: Table) -> tuple[str | None, str | None]:
+    """Where an earlier run had to prefix its offsets, they are the ones that gave its targets."""
+    for prefix in (PREFIX, ""):
+        start, end = table.find(prefix + "start"), table.find(prefix + "end")
+        if start and end:
+            return start, end
+    return None, None

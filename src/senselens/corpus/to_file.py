@@ -1,0 +1,183 @@
+"""A task over a whole table, into a file: streamed, and resumed after any interruption."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import polars as pl
+
+from senselens.corpus.cluster import connect
+from senselens.corpus.finding import Finding
+from senselens.corpus.in_memory import OnProgress, run_to_frame
+from senselens.corpus.job import Job, open_corpus
+from senselens.corpus.output import Columns
+from senselens.corpus.shards import Shard
+from senselens.corpus.summary import COUNTED, Summary
+from senselens.corpus.task import Task
+from senselens.corpus.work import Work, resumable
+from senselens.corpus.worker import Worker, finder_for
+from senselens.errors import InputError
+from senselens.progress import notice, progress
+from senselens.settings import FilePath
+from senselens.store import digest
+from senselens.tables import Table, TableLike, check_output, write_table
+from senselens.tables.write import STDOUT
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens
+
+
+class Runner(Protocol):
+    record: dict[str, Any]
+
+    def run(self, shards: Iterable[Shard], work: Work) -> Iterator[int]:
+        """Save each shard's result, and yield its number of rows."""
+
+
+def run(
+    lens: "Lens",
+    table: TableLike,
+    task: Task,
+    finding: Finding,
+    *,
+    out: FilePath | None = None,
+    cluster: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> Any:
+    """The table with our columns as a frame, or with `out` as a file and its `Summary`."""
+    if out is None and cluster is None:
+        return run_to_frame(lens, table, task, finding, on_progress=on_progress)
+    out = out or STDOUT
+    return run_to_file(lens, table, task, finding, out, cluster=cluster, on_progress=on_progress)
+
+
+def prepare(table: TableLike, finding: Finding, out: FilePath) -> Table:
+    """Open the table and check the output, which needs no model."""
+    check_output(out)
+    path = _path(out)
+    if path and isinstance(table, str | os.PathLike) and _path(table) == path:
+        raise InputError(f"{out} is the input too; name another file to write.")
+    opened = open_corpus(table, finding, skip=path)
+    if not opened.height:
+        raise InputError(f"{opened.name} has no rows below its header; check the file.")
+    if finding.sample is None and not finding.drop_unmatched:
+        check_output(out, opened)
+    return opened
+
+
+def run_to_file(
+    lens: "Lens",
+    table: TableLike,
+    task: Task,
+    finding: Finding,
+    out: FilePath,
+    *,
+    cluster: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> Summary:
+    """Write the table with our columns to `out`, or with `-` to standard output."""
+    job = Job(prepare(table, finding, out), finding, finder_for(lens, task, finding))
+    if cluster and not _path(out):
+        raise InputError("A cluster's workers save their results beside the output; give -o.")
+    checksum = job.table.checksum()
+    with _runner(lens, task, job, cluster) as runner:
+        size = job.shard_size(runner.record["device"])
+        record = runner.record | job.record
+        record["input"]["checksum"] = checksum
+        # The name of the input does not bear on the results, so it may change between runs.
+        identity = digest([record | {"input": checksum}, size, version("senselens")])
+        with _work(_path(out), identity) as work:
+            _finish_shards(job, size, runner, work, on_progress)
+            summary = Summary.of(work.load(*rows, COUNTED) for rows in work.finished().items())
+            if not summary.ok:
+                shutil.rmtree(work.folder)
+                summary.report()
+            frames = chain(_joined(job, task, size, work, summary), _unchanged(job, checksum, work))
+            counts = {"statuses": summary.statuses, "notes": summary.notes}
+            write_table(frames, out, record=record | counts)
+    summary.report()
+    return summary
+
+
+class _Local:
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self.record = worker, worker.record
+
+    def run(self, shards: Iterable[Shard], work: Work) -> Iterator[int]:
+        """Each result is saved while the model has the next shard."""
+        with ThreadPoolExecutor(1) as background:
+            saving = None
+            for shard, result in self._worker.results(shards):
+                if saving:
+                    saving.result()
+                saving = background.submit(work.save, shard, result)
+                yield shard.inputs.height
+            if saving:
+                saving.result()
+
+
+@contextmanager
+def _runner(lens: "Lens", task: Task, job: Job, address: str | None) -> Iterator[Runner]:
+    if address is None:
+        yield _Local(Worker(lens, task, job.finder))
+    else:
+        with connect(address, lens, task, job) as cluster:
+            yield cluster
+
+
+@contextmanager
+def _work(out: Path | None, identity: str) -> Iterator[Work]:
+    if out is None:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Work(Path(folder))
+    else:
+        with resumable(out, identity) as work:
+            yield work
+
+
+def _finish_shards(
+    job: Job, size: int, runner: Runner, work: Work, on_progress: OnProgress | None
+) -> None:
+    finished = work.resumed()
+    done, total = sum(finished.values()), job.table.height
+    if done:
+        notice(f"Resuming: {done:,} of {total:,} rows are done.")
+    waiting = (shard for shard in job.shards(size) if shard.first not in finished)
+    with progress("Reading rows", total - done) as advance:
+        for height in runner.run(waiting, work):
+            done += height
+            advance(height)
+            if on_progress:
+                on_progress(done, total)
+
+
+def _joined(
+    job: Job, task: Task, size: int, work: Work, summary: Summary
+) -> Iterator[pl.DataFrame]:
+    """The user's cells are not saved with the results, but read again."""
+    columns = None
+    with progress("Writing", job.table.height) as advance:
+        for rows, shard in job.pieces(size):
+            result = work.load(shard.first, rows.height)
+            columns = columns or Columns.of(job, task, summary, result.columns)
+            yield from columns.joined(rows, shard, result)
+            advance(rows.height)
+
+
+def _unchanged(job: Job, checksum: str, work: Work) -> Iterator[pl.DataFrame]:
+    """Adds no rows, but keeps the output from appearing if the input was edited meanwhile."""
+    if job.table.checksum() != checksum:
+        shutil.rmtree(work.folder)
+        raise InputError(f"{job.table.name} changed during the run; run this again.")
+    yield from ()
+
+
+def _path(name: FilePath) -> Path | None:
+    return None if os.fspath(name) == STDOUT else Path(name).expanduser().absolute()

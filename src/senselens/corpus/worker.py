@@ -1,0 +1,79 @@
+"""Turn shards into results with one model. The same worker runs here and on a cluster."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from senselens.corpus.finder import Finder, Found
+from senselens.corpus.finding import Finding
+from senselens.corpus.rows import OK
+from senselens.corpus.shards import Shard
+from senselens.corpus.task import Task
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens
+
+VALUE = "="
+"""Marks a task's columns in a result, since a user's scale may have any name."""
+
+_USES_AT_ONCE = {"cpu": 4096, "cuda": 65_536}
+
+
+class Worker:
+    """A result has the columns of `Found.frame`, and then the task's."""
+
+    def __init__(self, lens: "Lens", task: Task, finder: Finder) -> None:
+        self._finder = finder
+        self._reader = task.reader(lens)
+        encoder = lens.encoder
+        self._step = _USES_AT_ONCE.get(encoder.device.type, _USES_AT_ONCE["cpu"])
+        self.record: dict[str, Any] = {
+            "model": encoder.name,
+            "revision": encoder.revision,
+            "weights": encoder.fingerprint,
+            "device": encoder.device.type,
+            "precision": encoder.precision,
+            "dictionary": lens.dictionary.identity,
+            "language": lens.dictionary.language,
+            **self._reader.record,
+        }
+
+    def result(self, shard: Shard) -> pl.DataFrame:
+        return self._read(self._finder.find(shard))
+
+    def results(self, shards: Iterable[Shard]) -> Iterator[tuple[Shard, pl.DataFrame]]:
+        """Read each shard from disk and find its uses while the model has the one before."""
+        found = ((shard, self._finder.find(shard)) for shard in shards)
+        with ThreadPoolExecutor(1) as background:
+            coming = background.submit(next, found, None)
+            while (ready := coming.result()) is not None:
+                coming = background.submit(next, found, None)
+                yield ready[0], self._read(ready[1])
+
+    def _read(self, found: Found) -> pl.DataFrame:
+        places = [at for at, use in enumerate(found.uses) if use is not None]
+        uses = [use for use in found.uses if use is not None]
+        statuses, notes = found.frame["status"].to_list(), found.frame["note"].to_list()
+        parts = []
+        for first in range(0, len(uses) or 1, self._step):
+            values = self._reader.read(uses[first : first + self._step])
+            parts.append(values.frame)
+            for at, problem in values.problems.items():
+                statuses[places[first + at]] = problem
+            for at, note in values.notes.items():
+                place = places[first + at]
+                notes[place] = f"{notes[place]}; {note}" if notes[place] else note
+        status = pl.Series("status", statuses, pl.String)
+        sources = pl.Series(dtype=pl.Int64).clear(len(statuses))
+        if places:
+            sources = sources.scatter(places, range(len(places))).set(status != OK, None)
+        frame = pl.concat(parts).rename(lambda name: VALUE + name).select(pl.all().gather(sources))
+        return found.frame.with_columns(status, pl.Series("note", notes, pl.String)).hstack(frame)
+
+
+def finder_for(lens: "Lens", task: Task, finding: Finding) -> Finder:
+    return Finder(
+        finding, lens.dictionary, lemmas=task.needs_lemmas, whole_text=bool(task.whole_text)
+    )
