@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from senselens.errors import InputError
 from senselens.explainer import Explainer
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.progress import notice
-from senselens.results import Comparison, Explanation
+from senselens.results import Comparison, Explanation, LayerScores
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import Catalogue
 from senselens.scales.embedder import Embedder
@@ -22,6 +22,10 @@ from senselens.scales.space import Space
 from senselens.settings import DEFAULT_MODEL, FilePath, Layers, Settings, check_choice
 from senselens.text.targets import Span, find_uses, locate
 from senselens.text.uses import Use
+
+if TYPE_CHECKING:
+    from senselens.corpus import Finding, OnProgress
+    from senselens.tables import TableLike
 
 ScaleNames = str | Scale | Sequence[str | Scale] | None
 
@@ -121,6 +125,18 @@ class Lens:
         explainer = self.explainer(scales, top=top, open=open)
         return explainer.compare(uses, self._states(uses, explainer))
 
+    def across_layers(
+        self, text: str | Use, word: str | None = None, *, scales: ScaleNames = None, top: int = 5
+    ) -> LayerScores:
+        """A target's scores at every layer, on the scales that `explain` would show."""
+        use = self.locate(text, word)
+        if scales is None:
+            scales = [shown.scale for shown in self.explain(use, top=top).scales]
+        layers = self.encoder.layers("all")
+        spaces = self.builder().at_layers(self._named(scales), layers)
+        (states,) = pool_uses(self.encoder, [use], layers)
+        return LayerScores.of(use, states, spaces, self.settings.method)
+
     def embed(
         self,
         texts: Iterable[str | Use],
@@ -135,6 +151,76 @@ class Lens:
         uses = find_uses(texts, self.dictionary.forms, word=word, span=span)
         return pool_uses(self.encoder, uses, self.layers, average=True, label="Embedding")
 
+    def score(
+        self,
+        table: "TableLike",
+        scales: ScaleNames = None,
+        *,
+        word: str | None = None,
+        terms: FilePath | Sequence[str] | None = None,
+        finding: "Finding | None" = None,
+        all_scales: bool = False,
+        top: int = 0,
+        vectors: bool = False,
+        mask: bool = False,
+        replace: str | None = None,
+        whole_text: bool | str = False,
+        out: FilePath | None = None,
+        cluster: str | None = None,
+        on_progress: "OnProgress | None" = None,
+    ) -> Any:
+        """The table with a column for each scale: a frame, or with `out` a file and its `Summary`.
+
+        `corpus.Score` describes the options. `word` and `terms` are short for those of `finding`.
+        """
+        from senselens import corpus  # with Polars, which `explain` need not wait for
+
+        task = corpus.Score(
+            scales=scales,
+            all_scales=all_scales,
+            top=top,
+            vectors=vectors,
+            mask=mask,
+            replace=replace,
+            whole_text="mean" if whole_text is True else whole_text or None,
+        )
+        finding = corpus.Finding.of(finding, word=word, terms=terms)
+        return corpus.run(
+            self, table, task, finding, out=out, cluster=cluster, on_progress=on_progress
+        )
+
+    def define(
+        self,
+        table: "TableLike",
+        *,
+        word: str | None = None,
+        terms: FilePath | Sequence[str] | None = None,
+        finding: "Finding | None" = None,
+        top: int = 1,
+        open: bool = False,
+        out: FilePath | None = None,
+        cluster: str | None = None,
+        on_progress: "OnProgress | None" = None,
+    ) -> Any:
+        """The table with each row's `top` definitions. The other options are those of `score`."""
+        from senselens import corpus
+
+        task = corpus.Define(top=top, open=open)
+        finding = corpus.Finding.of(finding, word=word, terms=terms)
+        return corpus.run(
+            self, table, task, finding, out=out, cluster=cluster, on_progress=on_progress
+        )
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What every result of this lens depends on, as JSON values."""
+        return self.encoder.record | {
+            "dictionary": self.dictionary.identity,
+            "language": self.dictionary.language,
+            "layers": list(self.layers),
+            "method": self.settings.method,
+        }
+
     def locate(self, text: str | Use, word: str | None = None, *, span: Span | None = None) -> Use:
         """The one target that offsets, a word or brackets give."""
         if isinstance(text, Use):
@@ -146,12 +232,7 @@ class Lens:
 
         For whole texts, `pooling` is `mean` (of the tokens) or `first` (token).
         """
-        if scales is None:
-            return self.builder(pooling).space(self.catalogue.default(self.settings.method))
-        names = [scales] if isinstance(scales, str | Scale) else list(scales)
-        if not names:
-            raise InputError("The list of scales is empty; name one, or leave the list out.")
-        return self.builder(pooling).space(self.catalogue.named(names))
+        return self.builder(pooling).space(self._named(scales))
 
     def builder(self, pooling: str = "target") -> SpaceBuilder:
         """What makes this lens's spaces. Its `whole` is the space of every scale."""
@@ -182,6 +263,14 @@ class Lens:
             top=top,
             open=open,
         )
+
+    def _named(self, scales: ScaleNames) -> list[Scale]:
+        if scales is None:
+            return self.catalogue.default(self.settings.method)
+        names = [scales] if isinstance(scales, str | Scale) else list(scales)
+        if not names:
+            raise InputError("The list of scales is empty; name one, or leave the list out.")
+        return self.catalogue.named(names)
 
     def _states(self, uses: Sequence[Use], explainer: Explainer) -> np.ndarray:
         return pool_uses(self.encoder, uses, explainer.layers, label="Explaining")

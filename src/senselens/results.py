@@ -1,10 +1,24 @@
-"""What `explain` and `compare` return."""
+"""What `explain`, `compare` and `across_layers` return."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from senselens.definitions.results import Definition
 from senselens.scales.scale import Scale
+from senselens.scales.space import Space
+from senselens.text.uses import Use
+
+
+class Displayed:
+    """A result that draws itself in a notebook."""
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        from senselens.views.notebook import mimebundle
+
+        return mimebundle(self)
 
 
 @dataclass(frozen=True)
@@ -42,7 +56,14 @@ class Difference(OnScale):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Course(OnScale):
+    """Where a use sits on a scale at each layer, from the embeddings up."""
+
+    scores: list[float]
+
+
+@dataclass(frozen=True)
+class Explanation(Displayed):
     """Both readings of one use. `text[start:end]` is the target."""
 
     text: str
@@ -63,7 +84,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayed):
     """Two uses, the scales on which they differ most, and the chance that they share a sense."""
 
     first: Explanation
@@ -71,6 +92,33 @@ class Comparison:
     scales: list[Difference]
     same_sense: bool
     same_sense_probability: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class LayerScores(Displayed):
+    """One use on a few scales, at every layer."""
+
+    text: str
+    target: str
+    start: int
+    end: int
+    scales: list[Course]
+    method: str
+
+    @classmethod
+    def of(
+        cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str
+    ) -> "LayerScores":
+        """`states` is (layers, width), with a space for each layer."""
+        scores = np.array([space.scores(x) for space, x in zip(spaces, states, strict=True)])
+        courses = [
+            Course(*OnScale.names(scale), course)
+            for scale, course in zip(spaces[0].scales, scores.T.tolist(), strict=True)
+        ]
+        return cls(use.text, use.target, use.start, use.end, courses, method)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,12 +1,11 @@
 """`senselens compare`."""
 
-import json
 from typing import Annotated
 
 import typer
 
-from senselens.cli.explain import Open, Top
-from senselens.cli.options import AsJson, ScaleNames, Word, with_lens_options
+from senselens.cli.explain import Open, Top, present
+from senselens.cli.options import AsJson, Plot, ScaleNames, Word, with_lens_options
 from senselens.settings import Settings
 
 
@@ -20,14 +19,14 @@ def compare(
     scale: ScaleNames = None,
     open: Open = False,
     as_json: AsJson = False,
+    plot: Plot = None,
 ) -> None:
     """Show how two uses differ, in definition and on scales."""
     from senselens.lens import Lens
-    from senselens.views import terminal
+    from senselens.views.output import check_plot, save_plot
 
+    check_plot(plot)
     lens = Lens.from_settings(settings)
     comparison = lens.compare(first, second, word, scales=scale, top=top, open=open)
-    if as_json:
-        print(json.dumps(comparison.to_dict()))
-    else:
-        terminal.show(comparison)
+    present(comparison, as_json)
+    save_plot(comparison, plot)

@@ -1,11 +1,12 @@
 """`senselens explain`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from senselens.cli.options import AsJson, ScaleNames, Word, with_lens_options
+from senselens.cli.options import AsJson, Plot, ScaleNames, Word, with_lens_options
+from senselens.errors import InputError
 from senselens.settings import Settings
 
 Top = Annotated[
@@ -24,15 +25,34 @@ def explain(
     top: Top = 5,
     scale: ScaleNames = None,
     open: Open = False,
+    across_layers: Annotated[
+        bool, typer.Option("--across-layers", help="Give the scores at every layer.")
+    ] = False,
     as_json: AsJson = False,
+    plot: Plot = None,
 ) -> None:
     """Show a word's definitions, and its place on scales."""
     from senselens.lens import Lens
+    from senselens.views.output import check_plot, save_plot
+
+    check_plot(plot)
+    if across_layers and len(texts) > 1:
+        raise InputError("--across-layers follows one use; give one text.")
+    lens = Lens.from_settings(settings)
+    results: list[Any]
+    if across_layers:
+        results = [lens.across_layers(texts[0], word, scales=scale, top=top)]
+    else:
+        results = lens.explain_all(texts, word, scales=scale, top=top, open=open)
+    for result in results:
+        present(result, as_json)
+    save_plot(results if len(results) > 1 else results[0], plot)
+
+
+def present(result: Any, as_json: bool) -> None:
     from senselens.views import terminal
 
-    lens = Lens.from_settings(settings)
-    for explanation in lens.explain_all(texts, word, scales=scale, top=top, open=open):
-        if as_json:
-            print(json.dumps(explanation.to_dict()))
-        else:
-            terminal.show(explanation)
+    if as_json:
+        print(json.dumps(result.to_dict()))
+    else:
+        terminal.show(result)

@@ -43,6 +43,7 @@ class Encoder:
         """Changes with the weights. Stored arrays are matched to their model by it."""
         self.depth: int = checkpoint.config["num_hidden_layers"]
         self.width: int = checkpoint.config["hidden_size"]
+        self.mask_token = checkpoint.mask_token
         self.windower = Windower(checkpoint.tokenizer, _max_length(checkpoint))
         self.packed = can_pack and is_packable(checkpoint.config)
         self._pass = (PackedPass if self.packed else PaddedPass)(
@@ -51,6 +52,17 @@ class Encoder:
         self._batch_tokens = hardware.batch_tokens(self.device)
         if checkpoint.tokenizer.get_vocab_size(with_added_tokens=False) > len(self.word_vectors):
             raise ModelError(f"The tokenizer does not fit the model {self.name}; use its own.")
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What its vectors depend on, as JSON values."""
+        return {
+            "model": self.name,
+            "revision": self.revision,
+            "weights": self.fingerprint,
+            "device": self.device.type,
+            "precision": self.precision,
+        }
 
     @property
     def word_vectors(self) -> torch.Tensor:

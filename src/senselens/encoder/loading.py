@@ -30,6 +30,7 @@ class Checkpoint:
     config: dict[str, Any]
     weights: dict[str, torch.Tensor]
     tokenizer: Tokenizer
+    mask_token: str | None
     max_length: int | None = None
     module: Any = None
 
@@ -61,6 +62,7 @@ def load_default() -> Checkpoint:
             config=json.loads(config.read_bytes()),
             weights=renamed,
             tokenizer=Tokenizer.from_file(str(tokenizer)),
+            mask_token="[MASK]",
         )
 
     return _fetch(DEFAULT_MODEL, read)
@@ -89,6 +91,7 @@ def load_checkpoint(model: Any, tokenizer: Any = None) -> Checkpoint:
         config=base.config.to_dict() | _shape(base.config),
         weights={n: p.detach() for n, p in base.named_parameters() if "pooler." not in n},
         tokenizer=Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()),
+        mask_token=tokenizer.mask_token,
         max_length=tokenizer.model_max_length,
         module=base,
     )

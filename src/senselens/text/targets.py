@@ -31,7 +31,7 @@ TOKEN = regex.compile(
 """A word or a sign. Spaces, dashes and underscores only part tokens, so they match each other."""
 
 _FOLDS = str.maketrans("\u2019\u02bc", "''", _JOINERS + "\ufe0f")
-_CONTRACTION = regex.compile(r"['\u2019\u02bc]t\b", regex.IGNORECASE)
+CONTRACTION = regex.compile(r"['\u2019\u02bc]t\b", regex.IGNORECASE)
 _BRACKETED = regex.compile(r"\[([^\[\]]*)\]")
 _VISIBLE = regex.compile(r"(?s)[^\s\p{Cc}\p{Cf}](?:.*[^\s\p{Cc}\p{Cf}])?")
 _SURROGATE = regex.compile(r"\p{Cs}")
@@ -138,7 +138,7 @@ def occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
             continue
         found = folded[first : first + len(wanted)]
         span = tokens[first].start(), tokens[first + len(wanted) - 1].end()
-        if _CONTRACTION.match(text, span[1]):  # "won't" holds no form of "win"
+        if CONTRACTION.match(text, span[1]):  # "won't" holds no form of "win"
             continue
         if found == wanted:
             exact.append(span)

@@ -12,7 +12,7 @@ from rich.text import Text
 if TYPE_CHECKING:
     import polars as pl
 
-    from senselens.results import Comparison, Explanation, OnScale
+    from senselens.results import Comparison, Explanation, LayerScores, OnScale
 
 _HALF_BAR = 12
 _CONTEXT = 120
@@ -21,7 +21,7 @@ _MAX_WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
-def show(result: "Explanation | Comparison") -> None:
+def show(result: "Explanation | Comparison | LayerScores") -> None:
     _print(Group(Text(), render(result)))
 
 
@@ -36,12 +36,12 @@ def show_table(frame: "pl.DataFrame", title: str | None = None) -> None:
     _print(Group(plain(title, "bold"), table) if title else table)
 
 
-def render(result: "Explanation | Comparison") -> RenderableType:
-    from senselens.results import Explanation
+def render(result: "Explanation | Comparison | LayerScores") -> RenderableType:
+    from senselens.results import Comparison, Explanation
 
-    return Group(
-        *(_explanation(result) if isinstance(result, Explanation) else _comparison(result))
-    )
+    if isinstance(result, Explanation):
+        return Group(*_explanation(result))
+    return Group(*(_comparison(result) if isinstance(result, Comparison) else _layers(result)))
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -92,7 +92,20 @@ def _comparison(result: "Comparison") -> Iterator[RenderableType]:
     yield _indented(table)
 
 
-def _marked(use: "Explanation") -> Text:
+def _layers(result: "LayerScores") -> Iterator[RenderableType]:
+    yield _marked(result)
+    yield Text()
+    yield _heading("Scales by layer", _unit(result))
+    table = Table(Column("layer", justify="right"), box=None, header_style="dim", pad_edge=False)
+    for scale in result.scales:
+        header = Text("\n").join([plain(f"- {scale.low}"), plain(f"+ {scale.high}")])
+        table.add_column(header, justify="right", overflow="fold")
+    for layer, scores in enumerate(zip(*(scale.scores for scale in result.scales), strict=True)):
+        table.add_row(str(layer), *(_score(result, score) for score in scores))
+    yield _indented(table)
+
+
+def _marked(use: "Explanation | LayerScores") -> Text:
     before, after = use.text[: use.start], use.text[use.end :]
     return Text.assemble(
         plain(before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]),
@@ -120,7 +133,7 @@ def _heading(title: str, remark: str) -> Text:
     return Text.assemble((title, "bold"), (f" · {remark}" if remark else "", "dim"))
 
 
-def _unit(use: "Explanation") -> str:
+def _unit(use: "Explanation | LayerScores") -> str:
     if use.method == "basis":
         return "SensePOLAR's coordinates"
     return "in standard deviations from an average word"
@@ -145,7 +158,7 @@ def _poles(scale: "OnScale", score: float) -> tuple[Text, Text]:
     return plain(scale.low, "bold" * (score < 0)), plain(scale.high, "bold" * (score > 0))
 
 
-def _score(use: "Explanation", score: float) -> str:
+def _score(use: "Explanation | LayerScores", score: float) -> str:
     return f" {score:+.3f}" if use.method == "basis" else f" {score:+.1f}"
 
 
