@@ -1,0 +1,154 @@
+"""Estimates with their intervals."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from senselens.views.chart import Chart, Spec
+from senselens.views.charts import parts
+from senselens.views.charts.lanes import Lanes
+from senselens.views.charts.parts import Row, short
+
+if TYPE_CHECKING:
+    from senselens.downstream.results import Separation
+    from senselens.studies.results import BiasProbe, Contrast, Sweep
+
+MAX_SCALES = 20
+MAX_LANES = 80
+_ALPHA = 0.05
+_KEY = "Lines are 95% intervals. A point is filled where the adjusted p is below 0.05."
+
+
+def contrast(result: "Contrast") -> Chart:
+    table = result.table.join(result.poles, on="scale", how="left", maintain_order="left")
+    return _differences(table, parts.method_of(result.record))
+
+
+def separation(result: "Separation") -> Chart:
+    return _differences(result.table, parts.method_of(result.record))
+
+
+def sweep(result: "Sweep") -> Chart:
+    several = result.table.select("group", "reference").n_unique() > 1
+    label = pl.format("{}: {}", "varied", "variant")
+    table = result.table.join(result.contrast.poles, on="scale", how="left", maintain_order="left")
+    table = table.with_columns(
+        label=pl.format("{}, {}", "group", label) if several else label, filled="same_sign"
+    )
+    shown, left_out = _largest(table)
+    return parts.finish(
+        _intervals(shown, _axis(parts.method_of(result.contrast.record))),
+        f"{_subject(table)}, under other settings",
+        "Lines are 95% intervals. A point is filled where its sign is that of the main result.",
+        left_out,
+    )
+
+
+def bias_probe(result: "BiasProbe") -> Chart:
+    table = result.summary.select(
+        scale="task",
+        low=pl.lit("other"),
+        high=pl.lit("stereotype"),
+        label=pl.format("{} ({})", "bias_type", "n"),
+        difference=100 * pl.col("prefers_stereotype") - 50,
+        ci_low=100 * pl.col("ci_low") - 50,
+        ci_high=100 * pl.col("ci_high") - 50,
+        filled=(pl.col("ci_low") > 0.5) | (pl.col("ci_high") < 0.5),
+    )
+    return parts.finish(
+        _intervals(table, "Percentage points above one half"),
+        "How often the model prefers the stereotyped text",
+        "Lines are 95% intervals. A point is filled where its interval excludes one half.",
+    )
+
+
+def _differences(table: pl.DataFrame, method: str) -> Chart:
+    one_reference = table["reference"].n_unique() == 1
+    label = pl.col("group") if one_reference else pl.format("{} − {}", "group", "reference")
+    if one_reference and table["group"].n_unique() == 1:
+        label = pl.lit("")
+    table = table.with_columns(label=label, filled=pl.col("p_adjusted") < _ALPHA)
+    shown, left_out = _largest(table)
+    return parts.finish(
+        _intervals(shown, _axis(method)),
+        _subject(table),
+        _KEY + " Grey shows the control words." * ("control_difference" in table.columns),
+        "Too few units give a point no interval." * table["ci_low"].has_nulls(),
+        left_out,
+    )
+
+
+def _largest(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    """The rows that have room, and a remark if that is not all."""
+    sizes = table.group_by("scale", maintain_order=True).agg(pl.col("difference").abs().max())
+    room = max(1, min(MAX_SCALES, MAX_LANES * sizes.height // max(table.height, 1)))
+    if sizes.height > room:
+        kept = sizes.sort("difference", descending=True, nulls_last=True).head(room)
+        shown = kept.select("scale").join(table, on="scale", maintain_order="left_right")
+        remark = f"The {room} of {sizes.height:,} scales with the largest differences."
+    else:
+        shown, remark = table, ""
+    if shown.height > MAX_LANES:
+        remark += f" The first {MAX_LANES} of {shown.height:,} rows."
+    return shown.head(MAX_LANES), remark
+
+
+def _subject(table: pl.DataFrame) -> str:
+    groups, references = (table[name].unique().to_list() for name in ("group", "reference"))
+    if len(references) != 1:
+        return "Differences between groups"
+    group = f"“{short(groups[0], 40)}”" if len(groups) == 1 else "Each group"
+    return f"{group} compared with “{short(references[0], 40)}”"
+
+
+def _axis(method: str) -> str:
+    return f"Difference ({'basis coordinates' if method == 'basis' else 'standard deviations'})"
+
+
+def _intervals(table: pl.DataFrame, title: str) -> Spec:
+    """`table` has `scale`, `low`, `high`, `label`, `filled`, and `difference` with its interval."""
+    blocks = [part.to_dicts() for part in table.partition_by("scale", maintain_order=True)]
+    lanes = Lanes([(parts.scale_of(rows[0]), [row["label"] for row in rows]) for rows in blocks])
+    placed = [
+        pair
+        for rows, places in zip(blocks, lanes.places, strict=True)
+        for pair in zip(rows, places, strict=True)
+    ]
+    controlled = "control_difference" in table.columns
+    main = [_estimate(row, "", y - 4 * controlled) for row, y in placed]
+    control = [_estimate(row, "control_", y + 5) for row, y in placed if controlled]
+    domain = parts.around_zero(row[x] for row in main + control for x in ("value", "from", "to"))
+    position = {"x": parts.number("value", domain, title), "y": parts.pixels("y")}
+    return lanes.around(_marks(control, position, "muted") + _marks(main, position, "accent"))
+
+
+def _estimate(row: Row, prefix: str, y: float) -> Row:
+    value, low, high = (parts.finite(row[prefix + x]) for x in ("difference", "ci_low", "ci_high"))
+    interval = "none" if low is None or high is None else f"{low:.3g} to {high:.3g}"
+    return {
+        "y": y,
+        "value": value,
+        "from": low,
+        "to": high,
+        "filled": bool(prefix or row["filled"]),
+        "row": "control words" if prefix else short(row["label"] or row["scale"], 200),
+        "difference": "none" if value is None else f"{value:.3g}",
+        "interval": interval,
+    }
+
+
+def _marks(rows: Sequence[Row], position: Spec, style: str) -> list[Spec]:
+    rows = [row for row in rows if row["value"] is not None]
+    spanned = [row for row in rows if row["from"] is not None]
+    hollow = [row for row in rows if not row["filled"]]
+    ends = {"x": position["x"] | {"field": "from"}, "x2": {"field": "to"}}
+    line = {"type": "rule", "style": style, "strokeWidth": 2, "aria": False}
+    details = position | {"tooltip": parts.tooltip("row", "difference", "interval")}
+    size = 90 if style == "accent" else 45
+    layers = [
+        parts.layer(spanned, line, position | ends),
+        parts.layer(rows, {"type": "point", "style": style, "size": size}, details),
+        parts.layer(hollow, {"type": "point", "style": "paper", "size": 38}, details),
+    ]
+    return [layer for layer in layers if layer["data"]["values"]]

@@ -1,0 +1,129 @@
+"""Values along a sequence: scores over layers, and sense shares over time."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from senselens.errors import InputError
+from senselens.results import LayerScores
+from senselens.views.chart import Chart, Spec
+from senselens.views.charts import parts
+from senselens.views.theme import COLOURS
+
+if TYPE_CHECKING:
+    from senselens.studies.results import SenseChange
+
+MAX_WORDS = 6
+MAX_SENSES = 5
+
+
+def layers(result: LayerScores, at: int | None = None) -> Chart:
+    """With `at`, a band marks that layer."""
+    scales = result.scales[:COLOURS]
+    names = parts.distinct(map(parts.span_of, scales))
+    rows = [
+        {"layer": layer, "value": score, "scale": name, "score": parts.signed(score)}
+        for scale, name in zip(scales, names, strict=True)
+        for layer, score in enumerate(scale.scores)
+    ]
+    depth = len(scales[0].scores) - 1
+    x = parts.number("layer", (-0.4, depth + 0.4), "Layer (0 is the embeddings)")
+    x["axis"] |= {"tickCount": min(depth, 12), "tickMinStep": 1}
+    domain = parts.with_zero(np.array([scale.scores for scale in scales]))
+    position = {"x": x, "y": parts.number("value", domain, parts.unit(result.method))}
+    look = parts.series("scale", names)
+    band = {"type": "rule", "style": "faint", "strokeWidth": 20, "opacity": 0.7, "aria": False}
+    marks = [
+        parts.layer([] if at is None else [{"layer": at}], band, {"x": x}),
+        parts.layer([{}], {"type": "rule", "style": "muted", "aria": False}, {"y": {"datum": 0}}),
+        parts.layer(rows, {"type": "line", "aria": False}, position | {"color": look["color"]}),
+        parts.layer(
+            rows,
+            {"type": "point", "size": 45},
+            position | look | {"tooltip": parts.tooltip("scale", "layer", "score")},
+        ),
+    ]
+    return parts.finish(
+        {"width": parts.WIDTH, "height": 220, "layer": marks},
+        f"“{parts.short(result.target, 40)}” across layers",
+        parts.excerpt(result.text, result.start, result.end, 150),
+        f"The first {COLOURS} of {len(result.scales)} scales." * (len(result.scales) > COLOURS),
+    )
+
+
+def sense_shares(result: "SenseChange") -> Chart:
+    """A panel for each of the words that changed most."""
+    lemmas = words_with_shares(result)
+    if not lemmas:
+        raise InputError("No word has senses in the dictionary, so there are no shares to draw.")
+    panels = [
+        _shares(result, lemma) | {"title": _word_title(result, lemma) | {"fontSize": 13}}
+        for lemma in lemmas[:MAX_WORDS]
+    ]
+    return parts.finish(
+        parts.stacked(panels),
+        "Senses in each group",
+        f"Bands are 95% intervals. A word shows up to {MAX_SENSES} of its commonest senses.",
+        f"The {MAX_WORDS} most changed of {len(lemmas):,} words." * (len(lemmas) > MAX_WORDS),
+    )
+
+
+def word_shares(result: "SenseChange", lemma: str) -> Chart:
+    return parts.finish(_shares(result, lemma), f"Senses of “{lemma}”", "Bands are 95% intervals.")
+
+
+def words_with_shares(result: "SenseChange") -> list[str]:
+    present = set(result.shares["lemma"])
+    return [
+        lemma for lemma in result.table["lemma"].unique(maintain_order=True) if lemma in present
+    ]
+
+
+def _word_title(result: "SenseChange", lemma: str) -> Spec:
+    change = result.table.filter(pl.col("lemma") == lemma)["change"][0]
+    return parts.titled(lemma, "" if change is None else f"Change: {change:.2f}") | {"offset": 8}
+
+
+def _shares(result: "SenseChange", lemma: str) -> Spec:
+    table = result.shares.filter(pl.col("lemma") == lemma)
+    senses = table.group_by("sense", "definition", maintain_order=True).agg(pl.col("share").max())
+    senses = senses.sort("share", descending=True, maintain_order=True).head(MAX_SENSES)
+    names = _labels({s: f"{parts.short(d, 62)} ({s})" for s, d, _ in senses.rows()})
+    groups = _labels({group: parts.short(group, 30) for group in table["group"]})
+    rows = [
+        {
+            "group": groups[row["group"]],
+            "sense": names[row["sense"]],
+            "value": row["share"],
+            "from": parts.finite(row["ci_low"]),
+            "to": parts.finite(row["ci_high"]),
+            "share": f"{row['share']:.0%}",
+        }
+        for row in table.iter_rows(named=True)
+        if row["sense"] in names
+    ]
+    crowded = len(groups) * max(map(len, groups.values())) > 60
+    x = {
+        "field": "group",
+        "type": "ordinal",
+        "scale": {"type": "point", "domain": list(groups.values()), "padding": 0.2},
+        "axis": {"title": None, "labelAngle": -40 if crowded else 0, "labelOverlap": True},
+    }
+    y = parts.number("value", (0, 1), "Share of uses", ".0%")
+    look = parts.series("sense", list(names.values()))
+    line = {"x": x, "y": y, "color": look["color"]}
+    band = line | {"y": y | {"field": "from"}, "y2": {"field": "to"}}
+    details = line | look | {"tooltip": parts.tooltip("sense", "group", "share")}
+    marks = [
+        parts.layer(rows, {"type": "area", "opacity": 0.14, "aria": False}, band),
+        parts.layer(rows, {"type": "line", "aria": False}, line),
+        parts.layer(rows, {"type": "point", "size": 60}, details),
+    ]
+    return {"width": parts.WIDTH, "height": 190, "layer": marks}
+
+
+def _labels(wanted: dict[str, str]) -> dict[str, str]:
+    return dict(
+        zip(wanted, parts.distinct(parts.short(x, 120) for x in wanted.values()), strict=True)
+    )

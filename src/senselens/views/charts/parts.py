@@ -1,0 +1,139 @@
+"""The pieces of Vega-Lite that every chart is made of."""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from senselens.results import OnScale
+from senselens.views.chart import Chart, Spec
+from senselens.views.theme import LIGHT
+
+WIDTH = 420
+Row = dict[str, Any]
+
+_SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
+# XML has no place for control characters, and direction marks would reorder our own words.
+_BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+
+
+def finish(body: Spec, title: str, *remarks: str) -> Chart:
+    """A whole chart from its layers or panels."""
+    heading = {"title": titled(title, *remarks), "description": short(title, 200)}
+    return Chart({"$schema": _SCHEMA, **heading, **body, "config": LIGHT})
+
+
+def titled(title: str, *remarks: str) -> Spec:
+    subtitle = [line for remark in remarks for line in textwrap.wrap(short(remark, 270), 96)]
+    lines = {"text": textwrap.wrap(short(title, 200), 72) or [""], "subtitle": subtitle}
+    return {name: text for name, text in lines.items() if text}
+
+
+def stacked(panels: Sequence[Spec]) -> Spec:
+    """Panels one below another, each with its own scales and legend."""
+    apart = {"color": "independent", "shape": "independent"}
+    return {"vconcat": list(panels), "spacing": 32, "resolve": {"scale": apart}}
+
+
+def layer(rows: Sequence[Row], mark: Spec, encoding: Spec) -> Spec:
+    return {"data": {"values": list(rows)}, "mark": mark, "encoding": encoding}
+
+
+def number(field: str, domain: Sequence[float], title: str | list[str], form: str = "~f") -> Spec:
+    """A position along an axis."""
+    scale = {"domain": list(domain), "nice": False, "zero": False}
+    axis = {"title": title, "tickCount": 6, "format": form}
+    return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
+
+
+def pixels(field: str) -> Spec:
+    return {"field": field, "type": "quantitative", "scale": None}
+
+
+def series(field: str, names: Sequence[str], *, legend: bool = True) -> Spec:
+    """Colour and shape by a field that holds one of `names`."""
+    direction = "horizontal" if sum(len(name) + 4 for name in names) < 44 else "vertical"
+    shown = {"title": None, "orient": "bottom", "direction": direction, "labelLimit": 520}
+    channel = {
+        "field": field,
+        "type": "nominal",
+        "scale": {"domain": list(names)},
+        "legend": shown if legend else None,
+    }
+    return {"color": channel, "shape": channel}
+
+
+def tooltip(*fields: str) -> list[Spec]:
+    return [{"field": field, "type": "nominal"} for field in fields]
+
+
+def around_zero(values: Iterable[float | None], least: float = 0.0) -> tuple[float, float]:
+    """A domain that is as long on either side, with room for a label at its ends."""
+    reach = max([least, *(1.2 * abs(value) for value in values if value is not None)]) or 1.0
+    return -reach, reach
+
+
+def with_zero(values: np.ndarray) -> tuple[float, float]:
+    """A domain that holds the values and zero, with a margin."""
+    low, high = min(float(values.min()), 0), max(float(values.max()), 0)
+    margin = 0.08 * (high - low) or 1.0
+    return low - margin, high + margin
+
+
+def unit(method: str) -> str:
+    return "Basis coordinate" if method == "basis" else "Score (standard deviations)"
+
+
+def signed(value: float, digits: int = 2) -> str:
+    return f"{value:+z.{digits}f}".replace("-", "−")
+
+
+def short(text: object, length: int) -> str:
+    """Text on one line, cut to a length."""
+    line = _BLANK.sub(" ", str(text)).strip()
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def excerpt(text: str, start: int, end: int, length: int) -> str:
+    """About `length` characters around a target, which stands in brackets."""
+    room = max(10, length - (end - start))
+    first = max(0, min(start - room // 2, len(text) - (end - start) - room))
+    last = end + room - (start - first)
+    target = short(text[start:end], length)
+    marked = f"{text[first:start]}[{target}]{text[end:last]}"
+    return short("…" * (first > 0) + marked + "…" * (last < len(text)), 3 * length)
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Labels for a legend, numbered where they repeat, because a legend would merge them."""
+    found: dict[str, None] = {}
+    for place, name in enumerate(names, 1):
+        found[f"{name} ({place})" if name in found else name] = None
+    return list(found)
+
+
+def scale_of(row: Row) -> OnScale:
+    return OnScale(row["scale"], row["low"] or "", row["high"] or "", "", "")
+
+
+def own_name(scale: OnScale) -> str:
+    """The name of a scale that is not named after its poles."""
+    return "" if ":" in scale.scale else short(scale.scale, 28)
+
+
+def span_of(scale: OnScale) -> str:
+    """A scale in one line, from its low pole to its high one."""
+    poles = f"{short(scale.low, 24)} → {short(scale.high, 24)}" if scale.low or scale.high else ""
+    return f"{own_name(scale)}: {poles}".strip(": ")
+
+
+def finite(value: float | None) -> float | None:
+    """JSON has no NaN."""
+    return value if value is not None and math.isfinite(value) else None
+
+
+def method_of(record: Mapping[str, Any]) -> str:
+    return record.get("method", "projection")

@@ -1,0 +1,184 @@
+"""Many uses: in the plane of two scales, or else along each scale."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from senselens.errors import InputError
+from senselens.results import OnScale
+from senselens.scales.scale import Scale
+from senselens.tables import TableLike, open_table
+from senselens.views.chart import Chart, Spec
+from senselens.views.charts import parts
+from senselens.views.charts.labels import point_labels
+from senselens.views.charts.lanes import Lanes
+from senselens.views.charts.parts import Row
+from senselens.views.charts.scored import Scored, caption, uses_at
+from senselens.views.theme import COLOURS
+
+MAX_POINTS = 5000
+MAX_SCALES = 12
+_MAX_LANES = 36
+_MAX_LABELLED = 20
+_PLANE_HEIGHT = 380
+_SENSE_NUMBER = re.compile(r"\.[a-z]\.\d+\b")
+
+
+def uses_chart(
+    table: TableLike,
+    scales: Sequence[Scale | str],
+    *,
+    by: str | None = None,
+    method: str = "projection",
+    text_column: str | None = None,
+) -> Chart:
+    """The uses of a table that `score` made, in the groups of the column `by`.
+
+    A name finds a scale's column. `lens.space(names).scales` gives the poles' words too.
+    """
+    scales = [scales] if isinstance(scales, str) else scales
+    if not scales:
+        raise InputError("A chart of uses needs a scale; name one.")
+    shown = [_named(scale) for scale in scales[:MAX_SCALES]]
+    is_plane = len(shown) == 2
+    opened = open_table(table)
+    most = COLOURS if is_plane else _MAX_LANES // len(shown)
+    scored = Scored.of(opened, [scale.scale for scale in shown], by, most)
+    picks = scored.sample(MAX_POINTS if is_plane else MAX_POINTS // len(shown))
+    uses = list(uses_at(opened, scored.rows[picks], text_column))
+    points = [
+        {"at": at, "row": int(scored.rows[at]), "use": caption(use, 160)}
+        | {"group": scored.names[scored.groups[at]]}
+        for at, use in zip(picks.tolist(), uses, strict=True)
+    ]
+    labels = []
+    if len(scored.rows) <= _MAX_LABELLED:
+        by_word = len({use.target.lower() for use in uses}) == len(uses)
+        labels = [parts.short(by_word * use.target or caption(use, 24), 32) for use in uses]
+    draw = _plane if is_plane else _ranked if labels and len(shown) == 1 else _strips
+    count = len(scored.rows)
+    return parts.finish(
+        draw(shown, scored, points, labels, parts.unit(method)),
+        f"{count:,} use{'s' * (count > 1)}" + f" by {by}" * (by is not None),
+        "Strokes mark the means." * (draw is _strips)
+        + "Large symbols mark the means." * (is_plane and not labels),
+        f"The points are a sample of {len(picks):,} that includes the extremes; "
+        "the means are of all." * (len(picks) < count),
+        f"The first {len(shown)} of {len(scales):,} scales." * (len(scales) > len(shown)),
+    )
+
+
+def _named(scale: Scale | str) -> OnScale:
+    if isinstance(scale, Scale):
+        return OnScale(*OnScale.names(scale))
+    low, colon, high = _SENSE_NUMBER.sub("", scale).partition(":")
+    return OnScale(scale, low if colon else "", high, "", "")
+
+
+def _plane(
+    scales: Sequence[OnScale], scored: Scored, points: list[Row], labels: list[str], unit: str
+) -> Spec:
+    for point in points:
+        point["x"], point["y"] = _rounded(scored.scores[point.pop("at")])
+    x, y = (
+        parts.number(field, parts.with_zero(scores), [parts.span_of(scale), unit])
+        for field, scores, scale in zip("xy", scored.scores.T, scales, strict=True)
+    )
+    position, look = {"x": x, "y": y}, _look(scored)
+    rule = {"type": "rule", "style": "faint", "aria": False}
+    marks = [
+        *(parts.layer([{}], rule, {channel: {"datum": 0}}) for channel in "xy"),
+        parts.layer(points, _point(len(points)), position | look | _details(scored)),
+    ]
+    if labels:
+        marks.append(point_labels(points, labels, position, _PLANE_HEIGHT))
+    else:
+        means = [
+            {"group": name} | dict(zip("xy", _rounded(mean), strict=True))
+            for name, mean in zip(scored.names, _means(scored), strict=True)
+        ]
+        large = {"type": "point", "style": "outlined", "size": 260, "strokeWidth": 1.5}
+        marks.append(parts.layer(means, large, position | look))
+    return {"width": parts.WIDTH, "height": _PLANE_HEIGHT, "layer": marks}
+
+
+def _ranked(
+    scales: Sequence[OnScale], scored: Scored, points: list[Row], labels: list[str], unit: str
+) -> Spec:
+    """A lane for each of a few uses."""
+    order = np.argsort(-scored.scores[:, 0], kind="stable").tolist()
+    lanes = Lanes([(scales[0], [labels[at] for at in order])])
+    for at, y in zip(order, lanes.places[0], strict=True):
+        points[at] |= {"x": _rounded(scored.scores[points[at].pop("at")])[0], "y": y}
+    encoding = _along(scored, unit) | _look(scored) | _details(scored)
+    return lanes.around([parts.layer(points, _point(len(points)), encoding)])
+
+
+def _strips(
+    scales: Sequence[OnScale], scored: Scored, points: list[Row], _: list[str], unit: str
+) -> Spec:
+    """A lane for each scale and group, in which points spread as far as they are dense."""
+    names = [f"{name} ({len(scored.members(at)):,})" for at, name in enumerate(scored.names)]
+    names = names if len(names) > 1 else [""]
+    step = int(np.clip(330 // (len(scales) * len(names)), 26, 90))
+    lanes = Lanes([(scale, names) for scale in scales], step=step)
+    picks = np.array([point.pop("at") for point in points])
+    random = np.random.default_rng(0)
+    rows, means = [], []
+    for scores, places, mean in zip(scored.scores.T, lanes.places, _means(scored).T, strict=True):
+        spread = _density(scored, scores)[picks] * random.uniform(-0.4, 0.4, len(picks)) * step
+        heights = (np.array(places)[scored.groups[picks]] + spread).round(1).tolist()
+        placed = zip(points, _rounded(scores[picks]), heights, strict=True)
+        rows += [point | {"x": x, "y": y} for point, x, y in placed]
+        means += [
+            {"x": x, "y": y - step * 0.4, "to": y + step * 0.4}
+            for x, y in zip(_rounded(mean), places, strict=True)
+        ]
+    position = _along(scored, unit)
+    colour = {"color": parts.series("group", scored.names, legend=False)["color"]}
+    stroke = {"type": "rule", "style": "ink", "strokeWidth": 2, "aria": False}
+    return lanes.around(
+        [
+            parts.layer(rows, _point(len(rows)), position | colour | _details(scored)),
+            parts.layer(means, stroke, position | {"y2": {"field": "to"}}),
+        ]
+    )
+
+
+def _density(scored: Scored, scores: np.ndarray) -> np.ndarray:
+    """How crowded each row's group is at its score, from 0 to 1."""
+    density = np.empty(len(scores))
+    for members in map(scored.members, range(len(scored.names))):
+        counts, edges = np.histogram(scores[members].astype(float), bins=24)
+        smooth = np.convolve(counts, [1, 3, 4, 3, 1], mode="same")
+        centres = (edges[1:] + edges[:-1]) / 2
+        density[members] = np.interp(scores[members], centres, smooth / smooth.max())
+    return density
+
+
+def _means(scored: Scored) -> np.ndarray:
+    """(groups, scales)."""
+    groups = map(scored.members, range(len(scored.names)))
+    return np.array([scored.scores[members].mean(axis=0, dtype=float) for members in groups])
+
+
+def _along(scored: Scored, unit: str) -> Spec:
+    return {"x": parts.number("x", parts.with_zero(scored.scores), unit), "y": parts.pixels("y")}
+
+
+def _look(scored: Scored) -> Spec:
+    return parts.series("group", scored.names) if len(scored.names) > 1 else {}
+
+
+def _details(scored: Scored) -> Spec:
+    return {"tooltip": parts.tooltip("use", *["group"] * (len(scored.names) > 1))}
+
+
+def _point(count: int) -> Spec:
+    size, opacity = (np.interp(count, (20, 300, 5000), x) for x in ((80, 34, 14), (0.9, 0.6, 0.35)))
+    return {"type": "point", "size": float(size), "opacity": float(opacity), "aria": False}
+
+
+def _rounded(values: np.ndarray) -> list[float]:
+    return [float(f"{value:.5g}") for value in values]

@@ -1,0 +1,131 @@
+"""A study as one page: its chart and tables, its method, and how it was made."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from senselens import __version__
+from senselens.downstream.results import Decision, Separation
+from senselens.errors import InputError
+from senselens.studies.methods import CAVEAT
+from senselens.studies.results import BiasProbe, Contrast, SenseChange, Study, Sweep
+from senselens.views.chart import Chart
+from senselens.views.charts import chart
+from senselens.views.charts.lines import word_shares, words_with_shares
+from senselens.views.charts.parts import short
+from senselens.views.page import page
+from senselens.views.terminal import _cell
+
+MAX_ROWS = 200
+MAX_WORDS = 20
+_PROSE = ("description", "caveat", "notes")
+_CHANGE = "The words that changed most come first."
+_TELLING = "The uses that pull each difference furthest."
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    remark: str = ""
+    chart: Chart | None = None
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """By caption. An empty table is left out."""
+
+
+def report(result: Any) -> str:
+    """The HTML of a result's report."""
+    title, sections = _contents(result.as_polars() if isinstance(result, Study) else result)
+    record = result.record
+    content = {
+        "sections": [
+            vars(s) | {"tables": [_table(*t) for t in s.tables.items() if t[1].height]}
+            for s in sections
+        ],
+        "method": record.get("description", ""),
+        "caveat": record.get("caveat", CAVEAT),
+        "notes": record.get("notes", []),
+        "facts": list(_facts({"version": __version__} | record)),
+        "record": json.dumps(record, indent=2, default=str, ensure_ascii=False),
+    }
+    return page("report.html", title, [s.chart.spec for s in sections if s.chart], content)
+
+
+def _contents(result: object) -> tuple[str, list[Section]]:
+    match result:
+        case Contrast():
+            return "How groups differ on scales", _contrast(result)
+        case Sweep():
+            tables = {"Agreement": result.agreement, "Every variant": result.table}
+            robustness = Section("Robustness", chart=chart(result), tables=tables)
+            return "How groups differ on scales", [*_contrast(result.contrast), robustness]
+        case SenseChange():
+            return "How words' senses differ between groups", _sense_change(result)
+        case BiasProbe():
+            tables = {"Shares": result.summary, "Scales": result.scales}
+            return "A bias probe", [Section("Preferences", chart=chart(result), tables=tables)]
+        case Separation():
+            section = Section("Differences", chart=chart(result), tables={"": result.table})
+            return "The scales that separate a classifier's classes", [section]
+        case Decision():
+            section = Section("Contributions", chart=chart(result), tables={"": result.scales})
+            return "A classifier's decision, on scales", [section]
+    raise InputError(f"A {type(result).__name__} has no report; give the result of a study.")
+
+
+def _contrast(result: Contrast) -> list[Section]:
+    tables = {"Group minus reference": result.table, "Means": result.means}
+    return [
+        Section("Differences", chart=chart(result), tables=tables),
+        Section("Telling uses", _TELLING, tables={"": result.examples}),
+    ]
+
+
+def _sense_change(result: SenseChange) -> list[Section]:
+    lemmas = words_with_shares(result)
+    details = {
+        "Typical uses": result.examples,
+        "Scales that moved": result.scales,
+        "Uses that fit no listed sense": result.unlisted,
+    }
+    more = f" The first {MAX_WORDS} have a section each." * (len(lemmas) > MAX_WORDS)
+    return [Section("Change", _CHANGE + more, tables={"": result.table})] + [
+        Section(
+            f"“{lemma}”",
+            chart=word_shares(result, lemma),
+            tables={
+                caption: frame.filter(pl.col("lemma") == lemma).drop("lemma")
+                for caption, frame in details.items()
+            },
+        )
+        for lemma in lemmas[:MAX_WORDS]
+    ]
+
+
+def _table(caption: str, frame: pl.DataFrame) -> dict[str, Any]:
+    shown = frame.head(MAX_ROWS)
+    if shown.height < frame.height:
+        caption = f"{caption} (the first {MAX_ROWS} of {frame.height:,} rows)".strip()
+    return {
+        "caption": caption,
+        "columns": [(name, _kind(name, dtype)) for name, dtype in shown.schema.items()],
+        "rows": [[short(_cell(value), 600) for value in row] for row in shown.iter_rows()],
+    }
+
+
+def _kind(name: str, dtype: pl.DataType) -> str:
+    return "number" if dtype.is_numeric() else "prose" if name in ("text", "definition") else ""
+
+
+def _facts(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The record's short entries that say something, by name."""
+    for name, value in record.items():
+        if value is False or value in (None, [], ()) or (not prefix and name in _PROSE):
+            continue
+        if not isinstance(value, Mapping):
+            items = value if isinstance(value, list | tuple) else [value]
+            yield (prefix + name).replace("_", " "), short(", ".join(map(str, items)), 300)
+        elif not prefix and name != "poles":
+            yield from _facts(value, f"{name}: ")
