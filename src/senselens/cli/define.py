@@ -31,7 +31,6 @@ def define(
 ) -> None:
     """Give every row of a table its definition. An interrupted run goes on where it stopped."""
     from senselens import corpus
-    from senselens.lens import Lens
 
     finding = corpus.Finding(
         word=word,
@@ -46,6 +45,4 @@ def define(
         word_column=word_column,
     )
     task = corpus.Define(top=top, open=open)
-    table = corpus.prepare(file, finding, output or "-")
-    lens = Lens.from_settings(settings)
-    corpus.run_to_file(lens, table, task, finding, output or "-", cluster=cluster)
+    shared.run(settings, file, task, finding, output, cluster)

@@ -1,12 +1,17 @@
 """`senselens score`, and the options that it shares with `define`."""
 
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from senselens.cli.options import Output, ScaleNames, Word, with_lens_options
 from senselens.settings import Settings
+
+if TYPE_CHECKING:
+    from senselens.corpus.finding import Finding
+    from senselens.corpus.task import Task
 
 
 def _finding(name: str, text: str, metavar: str | None = None) -> typer.models.OptionInfo:
@@ -36,6 +41,24 @@ Notes = Annotated[bool, typer.Option("--notes", help="Add a column that marks do
 ClusterAddress = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on.")
 ]
+
+
+def run(
+    settings: Settings,
+    file: str,
+    task: "Task",
+    finding: "Finding",
+    output: Path | None,
+    cluster: str | None,
+) -> None:
+    from senselens import corpus
+
+    table = corpus.prepare(file, finding, output or "-")
+
+    from senselens.lens import Lens  # only now, so that a bad file is reported at once
+
+    lens = Lens.from_settings(settings)
+    corpus.run_to_file(lens, table, task, finding, output or "-", cluster=cluster)
 
 
 class Pooling(StrEnum):
@@ -80,7 +103,6 @@ def score(
 ) -> None:
     """Place every row of a table on scales. An interrupted run goes on where it stopped."""
     from senselens import corpus
-    from senselens.lens import Lens
 
     finding = corpus.Finding(
         word=word,
@@ -103,6 +125,4 @@ def score(
         replace=replace,
         whole_text=pooling.value if whole_text or pooling != Pooling.MEAN else None,
     )
-    table = corpus.prepare(file, finding, output or "-")
-    lens = Lens.from_settings(settings)
-    corpus.run_to_file(lens, table, task, finding, output or "-", cluster=cluster)
+    run(settings, file, task, finding, output, cluster)

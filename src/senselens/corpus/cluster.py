@@ -54,7 +54,7 @@ class Cluster:
 
     def run(self, shards: Iterable[Shard], work: Work) -> Iterator[int]:
         shards = iter(shards)
-        pending = require("distributed", "cluster").as_completed()
+        pending = require("distributed", "cluster").as_completed(loop=self._client.loop)
         while True:
             room = _SHARDS_PER_WORKER * max(1, len(self._client.nthreads())) - pending.count()
             for shard in islice(shards, max(0, room)):
@@ -68,6 +68,8 @@ class Cluster:
 @contextmanager
 def connect(address: str, lens: "Lens", task: Task, job: Job) -> Iterator[Cluster]:
     distributed = require("distributed", "cluster")
+    if not address.strip():  # Dask might start a cluster of its own, open to the network
+        raise InputError("The cluster's address is blank; give it as tcp://HOST:PORT.")
     finding = replace(job.finding, terms=job.finder.terms)
     order = _Order(
         uuid.uuid4().hex, type(lens).from_settings, _portable(lens.settings), task, finding

@@ -1,13 +1,12 @@
 """The columns that `define` adds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from senselens.corpus.task import Values
+from senselens.corpus.task import Define, Values
 from senselens.encoder import Reading, pool
 from senselens.errors import InputError
 from senselens.tables.source import Source
@@ -16,30 +15,12 @@ from senselens.text.uses import Use
 if TYPE_CHECKING:
     from senselens.lens import Lens
 
-MAX_TOP = 100
 _COLUMNS = {
     "sense": pl.String,
     "sense_key": pl.String,
     "definition": pl.String,
     "probability": pl.Float32,
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Define:
-    top: int = 1
-    """How many definitions to give. The second has the columns `sense_2` and so on."""
-    open: bool = False
-    """Search the whole dictionary, and not only the word's own senses."""
-    needs_lemmas: ClassVar[bool] = True
-    whole_text: ClassVar[None] = None
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.top <= MAX_TOP:
-            raise InputError(f"Cannot give {self.top} definitions; ask for 1 to {MAX_TOP}.")
-
-    def reader(self, lens: "Lens") -> "DefinitionReader":
-        return DefinitionReader(self, lens)
 
 
 class DefinitionReader:

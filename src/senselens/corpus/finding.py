@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from senselens.errors import InputError
@@ -44,8 +44,18 @@ class Finding:
             raise InputError(f"A sample of {self.sample} holds nothing; ask for 1 or more.")
         if self.by and self.sample is None:
             raise InputError("--by makes the groups of a sample; give --sample too.")
-        if self.drop_unmatched and not self.searches:
-            raise InputError("--drop-unmatched needs --terms or --content-words; give one.")
+
+    @classmethod
+    def of(
+        cls, finding: "Finding | None", *, word: str | None, terms: FilePath | Sequence[str] | None
+    ) -> "Finding":
+        """`finding`, or the default, with the word or the terms that are given."""
+        finding = finding or cls()
+        return replace(
+            finding,
+            word=finding.word if word is None else word,
+            terms=finding.terms if terms is None else terms,
+        )
 
     @property
     def searches(self) -> bool:

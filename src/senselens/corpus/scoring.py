@@ -1,19 +1,17 @@
 """The columns that `score` adds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 import xxhash
 
-from senselens.corpus.task import Values
+from senselens.corpus.task import Score, Values
 from senselens.encoder import Reading, pool
 from senselens.errors import InputError
 from senselens.scales import ranking
 from senselens.scales.space import Space
-from senselens.settings import check_choice
 from senselens.tables import free_name
 from senselens.text.uses import Use
 
@@ -24,44 +22,13 @@ if TYPE_CHECKING:
 _CONTEXT_CHARACTERS = 10_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Score:
-    """Without `scales`: the user's own scales if there are any, and else the built-in ones."""
-
-    scales: Any = None
-    all_scales: bool = False
-    """Add every other scale that the lens has."""
-    top: int = 0
-    """Add the names and scores of each row's most telling scales."""
-    vectors: bool = False
-    mask: bool = False
-    """Put the model's mask token in the target's place, to measure the context alone."""
-    replace: str | None = None
-    """Put this word in the target's place."""
-    whole_text: str | None = None
-    """Score texts and not targets: by the `mean` of their tokens, or by the `first`."""
-    needs_lemmas: ClassVar[bool] = False
-
-    def __post_init__(self) -> None:
-        if self.whole_text is not None:
-            check_choice("pooling", self.whole_text, ("mean", "first"))
-        if self.mask + (self.replace is not None) + (self.whole_text is not None) > 1:
-            raise InputError("--mask, --replace and --whole-text exclude each other; give one.")
-        if self.replace is not None and not self.replace.strip():
-            raise InputError("The replacement is blank; give a word, or use --mask.")
-        if self.top < 0:
-            raise InputError(f"There are no top {self.top} scales; ask for 1 or more.")
-
-    def reader(self, lens: "Lens") -> "Scorer":
-        return Scorer(self, lens)
-
-
 class Scorer:
     def __init__(self, task: Score, lens: "Lens") -> None:
         self._task, self._lens = task, lens
         self._stand_in = _mask_token(lens) if task.mask else task.replace
         pooling = task.whole_text or "target"
-        self._spaces = [lens.space(task.scales, pooling=pooling)]
+        self.space = lens.space(task.scales, pooling=pooling)
+        self._spaces = [self.space]
         if task.all_scales or task.top:
             self._whole = lens.builder(pooling).whole
         if task.all_scales:
@@ -70,11 +37,9 @@ class Scorer:
 
     @property
     def record(self) -> dict[str, Any]:
-        task, asked = self._task, self._spaces[0]
+        task = self._task
         return {
             "command": "score",
-            "layers": list(self._lens.layers),
-            "method": self._lens.settings.method,
             "pooling": task.whole_text or "target",
             "scales": self._names,
             "poles": {
@@ -82,7 +47,7 @@ class Scorer:
                     side: [term.sense.key if term.sense else term.word for term in pole.terms]
                     for side, pole in (("low", scale.low), ("high", scale.high))
                 }
-                for scale in asked.scales
+                for scale in self.space.scales
             },
             "axes": _checksum([*self._spaces, *([self._whole] if task.top else [])]),
             "top": task.top,
@@ -91,7 +56,7 @@ class Scorer:
         }
 
     def read(self, uses: Sequence[Use]) -> Values:
-        readings = [self._reading(use) for use in uses]
+        readings = [self.reading(use) for use in uses]
         pooled = pool(self._lens.encoder, readings, self._lens.layers, average=True)
         columns: dict[str, pl.Series] = {}
         for space in self._spaces:
@@ -103,7 +68,7 @@ class Scorer:
         columns |= {free_name(name, self._names): series for name, series in extra.items()}
         return Values(pl.DataFrame(columns), pooled.problems)
 
-    def _reading(self, use: Use) -> Reading:
+    def reading(self, use: Use) -> Reading:
         if self._task.whole_text:
             return Reading(use.text, "first" if self._task.whole_text == "first" else "mean")
         if self._stand_in is None:

@@ -1,15 +1,23 @@
-"""What `score` and `define` have in common."""
+"""What `score` and `define` are asked for, as small values that can go to another machine.
 
-from collections.abc import Mapping, Sequence
+Their readers are imported late, so that a table can be checked without loading PyTorch.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
-from senselens.text.uses import Use
+from senselens.errors import InputError
+from senselens.settings import check_choice
 
 if TYPE_CHECKING:
+    from senselens.corpus.defining import DefinitionReader
+    from senselens.corpus.scoring import Scorer
     from senselens.lens import Lens
+
+MAX_TOP = 100
 
 
 @dataclass(frozen=True)
@@ -21,23 +29,57 @@ class Values:
     notes: Mapping[int, str] = field(default_factory=dict)
 
 
-class Reader(Protocol):
-    """A task that has its model at hand."""
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """Without `scales`: the user's own scales if there are any, and else the built-in ones."""
 
-    @property
-    def record(self) -> dict[str, Any]:
-        """All that its results depend on, beyond the model and the uses."""
+    scales: Any = None
+    all_scales: bool = False
+    """Add every other scale that the lens has."""
+    top: int = 0
+    """Add the names and scores of each row's most telling scales."""
+    vectors: bool = False
+    mask: bool = False
+    """Put the model's mask token in the target's place, to measure the context alone."""
+    replace: str | None = None
+    """Put this word in the target's place."""
+    whole_text: str | None = None
+    """Score texts and not targets: by the `mean` of their tokens, or by the `first`."""
+    needs_lemmas: ClassVar[bool] = False
 
-    def read(self, uses: Sequence[Use]) -> Values: ...
+    def __post_init__(self) -> None:
+        if self.whole_text is not None:
+            check_choice("pooling", self.whole_text, ("mean", "first"))
+        if self.mask + (self.replace is not None) + (self.whole_text is not None) > 1:
+            raise InputError("--mask, --replace and --whole-text exclude each other; give one.")
+        if self.replace is not None and not self.replace.strip():
+            raise InputError("The replacement is blank; give a word, or use --mask.")
+        if not 0 <= self.top <= MAX_TOP:
+            raise InputError(f"Cannot give {self.top} top scales; ask for 1 to {MAX_TOP}.")
+
+    def reader(self, lens: "Lens") -> "Scorer":
+        from senselens.corpus.scoring import Scorer
+
+        return Scorer(self, lens)
 
 
-class Task(Protocol):
-    """The options of a command, as a small value that can be sent to another machine."""
+@dataclass(frozen=True, kw_only=True)
+class Define:
+    top: int = 1
+    """How many definitions to give. The second has the columns `sense_2` and so on."""
+    open: bool = False
+    """Search the whole dictionary, and not only the word's own senses."""
+    needs_lemmas: ClassVar[bool] = True
+    whole_text: ClassVar[None] = None
 
-    @property
-    def needs_lemmas(self) -> bool: ...
+    def __post_init__(self) -> None:
+        if not 1 <= self.top <= MAX_TOP:
+            raise InputError(f"Cannot give {self.top} definitions; ask for 1 to {MAX_TOP}.")
 
-    @property
-    def whole_text(self) -> str | None: ...
+    def reader(self, lens: "Lens") -> "DefinitionReader":
+        from senselens.corpus.defining import DefinitionReader
 
-    def reader(self, lens: "Lens") -> Reader: ...
+        return DefinitionReader(self, lens)
+
+
+Task = Score | Define

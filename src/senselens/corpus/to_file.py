@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -18,7 +17,7 @@ from senselens.corpus.finding import Finding
 from senselens.corpus.in_memory import OnProgress, run_to_frame
 from senselens.corpus.job import Job, open_corpus
 from senselens.corpus.output import Columns
-from senselens.corpus.shards import Shard
+from senselens.corpus.shards import Layout, Shard
 from senselens.corpus.summary import COUNTED, Summary
 from senselens.corpus.task import Task
 from senselens.corpus.work import Work, resumable
@@ -67,6 +66,7 @@ def prepare(table: TableLike, finding: Finding, out: FilePath) -> Table:
     opened = open_corpus(table, finding, skip=path)
     if not opened.height:
         raise InputError(f"{opened.name} has no rows below its header; check the file.")
+    Layout.of(opened, finding)  # names a missing column
     if finding.sample is None and not finding.drop_unmatched:
         check_output(out, opened)
     return opened
@@ -84,7 +84,7 @@ def run_to_file(
 ) -> Summary:
     """Write the table with our columns to `out`, or with `-` to standard output."""
     job = Job(prepare(table, finding, out), finding, finder_for(lens, task, finding))
-    if cluster and not _path(out):
+    if cluster is not None and not _path(out):
         raise InputError("A cluster's workers save their results beside the output; give -o.")
     checksum = job.table.checksum()
     with _runner(lens, task, job, cluster) as runner:
@@ -99,7 +99,7 @@ def run_to_file(
             if not summary.ok:
                 shutil.rmtree(work.folder)
                 summary.report()
-            frames = chain(_joined(job, task, size, work, summary), _unchanged(job, checksum, work))
+            frames = _joined(job, task, size, work, summary, checksum)
             counts = {"statuses": summary.statuses, "notes": summary.notes}
             write_table(frames, out, record=record | counts)
     summary.report()
@@ -159,24 +159,24 @@ def _finish_shards(
 
 
 def _joined(
-    job: Job, task: Task, size: int, work: Work, summary: Summary
+    job: Job, task: Task, size: int, work: Work, summary: Summary, checksum: str
 ) -> Iterator[pl.DataFrame]:
     """The user's cells are not saved with the results, but read again."""
     columns = None
+    _check_unchanged(job.table, checksum, work)
     with progress("Writing", job.table.height) as advance:
         for rows, shard in job.pieces(size):
             result = work.load(shard.first, rows.height)
             columns = columns or Columns.of(job, task, summary, result.columns)
             yield from columns.joined(rows, shard, result)
             advance(rows.height)
+    _check_unchanged(job.table, checksum, work)
 
 
-def _unchanged(job: Job, checksum: str, work: Work) -> Iterator[pl.DataFrame]:
-    """Adds no rows, but keeps the output from appearing if the input was edited meanwhile."""
-    if job.table.checksum() != checksum:
+def _check_unchanged(table: Table, checksum: str, work: Work) -> None:
+    if table.checksum() != checksum:
         shutil.rmtree(work.folder)
-        raise InputError(f"{job.table.name} changed during the run; run this again.")
-    yield from ()
+        raise InputError(f"{table.name} changed during the run; run this again.")
 
 
 def _path(name: FilePath) -> Path | None:

@@ -27,18 +27,8 @@ class Worker:
     def __init__(self, lens: "Lens", task: Task, finder: Finder) -> None:
         self._finder = finder
         self._reader = task.reader(lens)
-        encoder = lens.encoder
-        self._step = _USES_AT_ONCE.get(encoder.device.type, _USES_AT_ONCE["cpu"])
-        self.record: dict[str, Any] = {
-            "model": encoder.name,
-            "revision": encoder.revision,
-            "weights": encoder.fingerprint,
-            "device": encoder.device.type,
-            "precision": encoder.precision,
-            "dictionary": lens.dictionary.identity,
-            "language": lens.dictionary.language,
-            **self._reader.record,
-        }
+        self._step = _USES_AT_ONCE.get(lens.encoder.device.type, _USES_AT_ONCE["cpu"])
+        self.record: dict[str, Any] = lens.record | self._reader.record
 
     def result(self, shard: Shard) -> pl.DataFrame:
         return self._read(self._finder.find(shard))

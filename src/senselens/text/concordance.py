@@ -15,7 +15,7 @@ import polars as pl
 
 from senselens.errors import InputError
 from senselens.text.function_words import FUNCTION_WORDS
-from senselens.text.targets import _CONTRACTION, TOKEN, WordForms, fold, quote
+from senselens.text.targets import CONTRACTION, TOKEN, WordForms, fold, quote
 
 MAX_TERMS = 1_000_000
 _MEMO_SIZE = 1 << 18
@@ -70,7 +70,7 @@ class Concordance:
             for first, limit in zip(firsts.tolist(), limits.tolist(), strict=True)
         )
         hits = pl.concat([hits.filter(~opening), pl.DataFrame(list(phrases), _HIT, orient="row")])
-        whole = [_CONTRACTION.match(joined, end) is None for end in hits["end"].to_list()]
+        whole = [CONTRACTION.match(joined, end) is None for end in hits["end"].to_list()]
         hits = (
             hits.filter(pl.Series(whole, dtype=pl.Boolean))
             .sort("start", "end", "rank")

@@ -1,0 +1,1 @@
+"""Whole tables: speed, memory, finding terms, and kills."""

@@ -1,0 +1,52 @@
+"""How fast 1,000 terms are found in raw text, before the model.
+
+The first pass meets every word for the first time. The second shows the rate that a large corpus
+approaches, once its vocabulary is known.
+"""
+
+import json
+import random
+import re
+import time
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+import typer
+
+from senselens.corpus import Finding, open_corpus
+from senselens.corpus.finder import Finder
+from senselens.corpus.job import Job
+from senselens.lexicon.dictionary import open_dictionary
+
+
+def common_terms(texts: list[str], count: int) -> list[str]:
+    """Nine words to each phrase, drawn from those ranked 100 to 5,000 in frequency."""
+    words = re.findall("[a-z]+", " ".join(texts).lower())
+    pairs = map(" ".join, pairwise(words))
+    rng = random.Random(0)
+    return [
+        term
+        for found, share in ((words, count - count // 10), (pairs, count // 10))
+        for term, _ in rng.sample(Counter(found).most_common(5000)[100:], share)
+    ]
+
+
+def main(data: Path, terms: int = 1000) -> None:
+    with (data / "newsgroups.jsonl").open(encoding="utf-8") as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    megabytes = sum(len(text.encode()) for text in texts) / 1e6
+    finding, table = Finding(terms=common_terms(texts, terms)), open_corpus(texts)
+    started = time.process_time()
+    job = Job(table, finding, Finder(finding, open_dictionary(), lemmas=False, whole_text=False))
+    for name in ("first pass", "second pass"):
+        found = (job.finder.places(shard) for shard in job.shards(job.shard_size("cpu")))
+        uses = sum(frame["term"].count() for frame in found)
+        took, started = time.process_time() - started, time.process_time()
+        print(
+            f"{name}: {uses:,} uses in {megabytes:.1f} MB, {megabytes / took:.1f} MB a CPU second"
+        )
+
+
+if __name__ == "__main__":
+    typer.run(main)

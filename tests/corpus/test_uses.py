@@ -1,0 +1,110 @@
+import pandas as pd
+import pytest
+
+from senselens.corpus import Finding, table_uses
+from senselens.errors import InputError
+from senselens.lexicon.dictionary import open_dictionary
+from senselens.text.uses import Use
+
+DICTIONARY = open_dictionary()
+
+
+def uses_of(table, **finding):
+    return table_uses(table, DICTIONARY, Finding(**finding))
+
+
+@pytest.mark.parametrize(
+    ("row", "marked", "start"),
+    [
+        ({"Text": "A [wave] hit"}, "A [wave] hit", 3),
+        ({"context": "He [sic] waved", "WORD": " wave "}, "He [sic] [waved]", 9),
+        ({"sentence": "bank by bank", "word": "bank", "start": 8, "end": 12}, "bank by [bank]", 8),
+        ({"text": "[a] bank", "start": "4.0", "end": "8.0"}, "[a] [bank]", 4),
+        ({"text": "A [wave] hit", "start": 3, "end": 7}, "A [wave] hit", 3),
+        ({"text": "🌊 geese", "target": "goose"}, "🌊 [geese]", 2),
+        ({"text": "A [wave] hit", "target": "hit"}, "A [wave] hit", 3),
+        ({"text": "cut \ud83d [wave]"}, "cut \ufffd [wave]", 7),
+    ],
+    ids=range(8),
+)
+def test_offsets_win_over_the_word_and_the_word_over_brackets(row, marked, start):
+    found = uses_of([row])
+    assert (found.uses[0].marked, found.frame["start"][0]) == (marked, start)
+
+
+@pytest.mark.parametrize(
+    ("row", "status"),
+    [
+        ({"text": " "}, "empty text"),
+        ({"text": "A wave", "target": "1"}, "no target"),
+        ({"text": "[A] [wave]"}, "several targets in brackets"),
+        ({"text": "The [embankment]", "word": "bank"}, "word not found"),
+        ({"text": "A wave", "start": 2, "end": 40}, "offsets outside the text"),
+        ({"text": "A wave", "start": 2, "end": None}, "offsets are not two whole numbers"),
+        ({"text": "A wave", "start": 1.5, "end": 6}, "offsets are not two whole numbers"),
+        ({"text": "A wave", "word": "a", "start": 2, "end": 6}, "offsets contradict the word"),
+        ({"text": "A wave", "start": 1, "end": 2}, "blank target"),
+        ({"text": "A [wave]", "pos": "DET"}, "unknown part of speech"),
+        (
+            {"text": "'=a wave", "target": "wave", "start": 3, "end": 7},
+            "offsets do not count the text's leading apostrophe",
+        ),
+    ],
+)
+def test_a_row_without_a_target_says_why(row, status):
+    found = uses_of([row])
+    assert (found.uses, found.frame["status"].to_list()) == ([None], [status])
+
+
+def test_dwug_files_as_they_are(tmp_path):
+    (tmp_path / "uses.csv").write_text(
+        "lemma\tpos\tcontext\tindexes_target_token\n"
+        'lane_nn\tnn2@_vvz\t" Down the lanes\t11:16\n'
+        'tip_vb\tvvd\tHe tipped it "\t3:9\n'
+    )
+    assert uses_of(tmp_path / "uses.csv").uses == [
+        Use('" Down the lanes', 11, 16, "lane", "n"),
+        Use('He tipped it "', 3, 9, "tip", "v"),
+    ]
+
+
+@pytest.mark.parametrize("content", ["wave\nkeep track\n", "n,Term\n1,wave\n2,keep track\n", None])
+def test_terms_give_a_row_for_each_use(tmp_path, content):
+    terms = "wave, keep track"
+    if content:
+        (terms := tmp_path / "terms.txt").write_text(content)
+    found = uses_of(["Waves on waves", "Nothing", "", "I kept track"], terms=terms)
+    assert found.frame.select("row", "term", "target", "status").rows() == [
+        (0, "wave", "Waves", "ok"),
+        (0, "wave", "waves", "ok"),
+        (1, None, None, "no term in the text"),
+        (2, None, None, "empty text"),
+        (3, "keep track", "kept track", "ok"),
+    ]
+
+
+def test_a_sample_is_seeded_per_group_and_ignores_the_shards(monkeypatch):
+    table = pd.DataFrame({"text": "a wave and a bank", "year": [1] * 197 + [2] * 3})
+
+    def sample(seed):
+        return uses_of(table, terms=["wave", "bank"], sample=5, by="Year", seed=seed).frame
+
+    first = sample(0)
+    assert first["row"].is_sorted()
+    assert [(first["row"] < 197).sum(), (first["row"] >= 197).sum()] == [10, 6]
+    assert not first.equals(sample(1))
+    monkeypatch.setattr("senselens.corpus.job._SPARSE_SHARD_BYTES", 1000)
+    assert first.equals(sample(0))
+
+
+def test_a_sample_of_rows_takes_only_rows_with_a_target():
+    assert uses_of(["[a]", "b", "[c]"], sample=5).frame["target"].to_list() == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [{"word": "a", "terms": ["a"]}, {"sample": 0}, {"by": "text"}, {"terms": "missing.txt"}],
+)
+def test_options_that_cannot_work_are_refused(finding):
+    with pytest.raises(InputError):
+        uses_of(["a"], **finding)
