@@ -32,6 +32,14 @@ def test_look_alikes_are_no_inflections(wordnet, form, other):
     assert other not in wordnet.forms(form)
 
 
+def test_forms_among_some_lemmas_agree_with_all_forms_on_those(wordnet):
+    lemmas = {"goose", "be", "hop", "vlog", "corn", "fireman", "city", "cold"}
+    quick = wordnet.forms_among(lemmas)
+    text = "geese was 's hopped hoped vlogging corner corn firemen cities coldest banks"
+    for form in text.split():
+        assert lemmas.intersection(quick(form)) == lemmas & wordnet.forms(form)
+
+
 def test_another_language_has_its_forms_and_no_english_senses():
     german = open_dictionary(language="DE-at")
     for form, lemma in pairs("kalter>kalt eisige>eisig heiße>heiß warmen>warm häuser>haus"):

@@ -1,7 +1,7 @@
 """A dictionary: senses by word, name and relation, and the word forms of its language."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from senselens.lexicon.schema import WHOLE_CONCEPT
 from senselens.lexicon.senses import Sense, sense_name
 from senselens.settings import FilePath
 from senselens.store import PACKAGE_DATA
-from senselens.text.targets import fold, quote
+from senselens.text.targets import WordForms, fold, quote
 
 MAX_PHRASE_WORDS = 16
 
@@ -45,6 +45,20 @@ class Dictionary:
     def spellings(self) -> frozenset[str]:
         """Every lemma, as `spelling` writes it."""
         return frozenset(word for (word,) in self._database.rows("SELECT spelling FROM senses"))
+
+    def forms_among(self, lemmas: Set[str]) -> WordForms:
+        """Like `forms`, but quick to pass over a word that is a form of none of `lemmas`."""
+        if self.language != languages.ENGLISH:
+            return self.forms
+        query = "SELECT form, lemma FROM inflections"
+        irregular = (row for source in {self._database, _wordnet()} for row in source.rows(query))
+        listed = {form for form, lemma in irregular if lemma in lemmas}
+
+        def forms(form: str) -> Collection[str]:
+            possible = form in listed or not lemmas.isdisjoint(english.guesses(form))
+            return self.forms(form) if possible else (form,)
+
+        return forms
 
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """A lemma's senses: nouns, verbs, adjectives, then adverbs, each by sense number.

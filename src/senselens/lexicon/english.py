@@ -30,6 +30,7 @@ _AUXILIARIES = {
 _SHORT_SYLLABLE = re.compile(r"([^aeiou]*|s?qu)[aeiou][^aeiouwxy]")
 _DOUBLED = re.compile(r"([^aeiou]|qu)[aeiou]([^aeiouwxy])\2$")
 _SUFFIXES = {"ed": "v", "ing": "v", "er": "a", "est": "a"}
+_ENDINGS = ("s", "men", *_SUFFIXES)
 
 
 def analyses(wordnet: Database, form: str) -> list[Analysis]:
@@ -51,6 +52,13 @@ def analyses(wordnet: Database, form: str) -> list[Analysis]:
             if _may_be_new(lemma, pos, wordnet.parts_of_speech(lemma))
         ]
     return found + [(lemma, "r") for lemma, pos in found if pos == "a"]
+
+
+def guesses(form: str) -> Iterator[str]:
+    """Every lemma that `analyses` may give beyond WordNet's lists, without asking WordNet."""
+    yield from _AUXILIARIES.get(form, ())
+    if form.endswith(_ENDINGS):
+        yield from (lemma for lemma, _ in (*_regular(form), *_undoubled(form)))
 
 
 def _may_be_new(lemma: str, pos: str, known_as: set[str]) -> bool:
