@@ -1,38 +1,40 @@
 """The few numbers that turn a matcher's cosines into probabilities."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from senselens.lexicon.senses import Sense
-
-CLUES = ("count", "number", "capital")
+from senselens.definitions.results import Ranking
 
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
-    sharpness: float
+    """The defaults suit the untrained matcher, and are where fitting starts from."""
+
+    sharpness: float = 20.0
     """The weight of the cosine among a word's own senses."""
-    clue_weights: Sequence[float]
-    """The weight of each of `CLUES` beside it."""
-    open_sharpness: float
+    clue_weights: Sequence[float] = (0.5, -0.3, -2.0, 1.0)
+    """The weight of each of `candidates.CLUES` beside it."""
+    open_sharpness: float = 20.0
     """The weight of the cosine in the whole dictionary."""
-    poor_fit: float
+    poor_fit: float = 0.1
     """The cosine that a word's best sense should reach."""
-    same_weights: Sequence[float]
-    """A logistic model of two uses: see `pair_features`."""
+    same_weights: Sequence[float] = (-3.0, 5.0, 2.0)
+    """A logistic model on `pair_features`."""
 
 
-def clues(target: str, senses: Sequence[Sense]) -> np.ndarray:
-    """What speaks for each sense before its context is read: (senses, `CLUES`)."""
-    rows = [
-        (np.log1p(sense.count), np.log(sense.number), target.islower() > sense.lemma.islower())
-        for sense in senses
-    ]
-    return np.array(rows, np.float32).reshape(len(senses), len(CLUES))
-
-
-def pair_features(cosines: np.ndarray, overlaps: np.ndarray) -> np.ndarray:
-    """From the cosine of two queries, and the chance that their definitions agree: (pairs, 3)."""
+def pair_features(
+    cosines: np.ndarray, rankings: Sequence[Ranking], others: Sequence[Ranking]
+) -> np.ndarray:
+    """One, the cosine of two queries, and the chance that their definitions agree: (pairs, 3)."""
+    overlaps = [_overlap(one, other) for one, other in zip(rankings, others, strict=True)]
     return np.stack([np.ones_like(cosines), cosines, overlaps], axis=1)
+
+
+def _overlap(one: Ranking, other: Ranking) -> float:
+    chances: dict[int, float] = defaultdict(float)
+    for definition in one.definitions:
+        chances[definition.concept] += definition.probability
+    return sum(chances[d.concept] * d.probability for d in other.definitions)

@@ -7,10 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from senselens.definitions.arrays import softmax
-from senselens.definitions.calibration import clues, pair_features
+from senselens.definitions.calibration import pair_features
+from senselens.definitions.candidates import misspelt_senses
+from senselens.definitions.index import Index
+from senselens.definitions.listed import rank_listed
+from senselens.definitions.mapper import Mapper
 from senselens.definitions.matcher import Matcher
 from senselens.definitions.results import Definition, Ranking
+from senselens.definitions.synonyms import other_words, synonyms
 from senselens.definitions.trained import TrainedMatcher, load_matcher, shipped_matcher
 from senselens.definitions.untrained import UntrainedMatcher
 from senselens.encoder import Encoder
@@ -18,11 +22,14 @@ from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense
 from senselens.progress import notice
 from senselens.settings import FilePath
-from senselens.text.targets import fold
+from senselens.text.targets import quote
 from senselens.text.uses import Use
 
 OPEN_TOP = 10
 """How many definitions open retrieval gives when all are asked for."""
+
+_NEIGHBOURS = 30
+_TYPO_BONUS = 7.0  # a sense one slip away starts a thousand times as likely as any other
 
 
 class Definer:
@@ -46,7 +53,8 @@ class Definer:
         self.layers = matcher.layers
         self.trained = isinstance(matcher, TrainedMatcher)
         self._dictionary = dictionary
-        self._noticed = False
+        self._tokenizer = encoder.windower.tokenizer
+        self._said_unlisted = False
 
     def rank(
         self, uses: Sequence[Use], states: np.ndarray, *, top: int | None, open: bool = False
@@ -54,18 +62,23 @@ class Definer:
         """Each word's own senses; the whole dictionary's with `open` or for an unlisted word."""
         if not len(uses) or not self._dictionary.size:
             return [Ranking()] * len(uses)
-        return self._rank(uses, self.matcher.queries(uses, states), top, open)
+        return self._rank(uses, self.matcher.queries(uses, states), top, open=open)
 
     def synonyms(
         self, uses: Sequence[Use], states: np.ndarray, *, top: int = 5
     ) -> list[tuple[str, ...]]:
-        """Other words that fit each use and its definition, the best first."""
-        found = []
-        for use, ranking in zip(uses, self.rank(uses, states, top=1), strict=True):
-            own = self._dictionary.forms(fold(use.target))
-            members = [m for d in ranking.definitions for m in self._dictionary.members(d.concept)]
-            found.append(tuple(m.lemma for m in members if fold(m.lemma) not in own)[:top])
-        return found
+        """Other words that fit each use: its definition's, then those of the nearest concepts."""
+        if not len(uses) or not self._dictionary.size:
+            return [()] * len(uses)
+        if isinstance(self.matcher, TrainedMatcher) and isinstance(self.matcher.model, Mapper):
+            return self._reverse(self.matcher.model, uses, states, top)
+        queries = self.matcher.queries(uses, states)
+        near = self._retrieve(uses, queries, _NEIGHBOURS, self.matcher.index(build=False))
+        listed = rank_listed(self.matcher, self._dictionary, uses, queries, None)
+        return [
+            synonyms(self._dictionary, use, own.definitions, others)[:top]
+            for use, own, others in zip(uses, listed, near, strict=True)
+        ]
 
     def same_sense(
         self,
@@ -75,78 +88,74 @@ class Definer:
         other_states: np.ndarray,
     ) -> np.ndarray:
         """For each use, the probability that it has the sense of the other at its place."""
-        sides = (uses, states), (other_uses, other_states)
-        one, other = (self.matcher.queries(*side) for side in sides)
-        rankings = zip(*(self.rank(*side, top=None) for side in sides), strict=True)
-        overlaps = np.array([_overlap(*pair) for pair in rankings])
-        features = pair_features((one * other).sum(axis=1), overlaps)
+        one = self.matcher.queries(uses, states)
+        other = self.matcher.queries(other_uses, other_states)
+        features = pair_features(
+            (one * other).sum(axis=1),
+            self._rank(uses, one, None, open=False),
+            self._rank(other_uses, other, None, open=False),
+        )
         return 1 / (1 + np.exp(-features @ np.array(self.matcher.calibration.same_weights)))
 
     def _rank(
-        self, uses: Sequence[Use], queries: np.ndarray, top: int | None, open: bool
+        self, uses: Sequence[Use], queries: np.ndarray, top: int | None, *, open: bool
     ) -> list[Ranking]:
-        rankings = self._listed(uses, queries, top)
-        readable = np.isfinite(queries).all(axis=1)
-        rows = [
-            r for r, own in enumerate(rankings) if readable[r] and (open or not own.definitions)
-        ]
-        found = self._retrieve([uses[row] for row in rows], queries[rows], top or OPEN_TOP, open)
-        for row, definitions in zip(rows, found, strict=False):
-            rankings[row] = replace(rankings[row], definitions=definitions, open=True)
-        return rankings
-
-    def _candidates(self, use: Use) -> Sequence[Sense]:
-        return self._dictionary.candidates(use.target, lemma=use.lemma, pos=use.pos)
-
-    def _listed(self, uses: Sequence[Use], queries: np.ndarray, top: int | None) -> list[Ranking]:
-        calibration = self.matcher.calibration
-        words: dict[tuple[str, str | None, str | None], list[int]] = {}
-        for row in np.flatnonzero(np.isfinite(queries).all(axis=1)).tolist():
-            words.setdefault((uses[row].target, uses[row].lemma, uses[row].pos), []).append(row)
-        groups = [
-            (rows, own) for rows in words.values() if (own := self._candidates(uses[rows[0]]))
-        ]
-        rankings = [Ranking()] * len(uses)
-        if not groups:
+        rankings = rank_listed(self.matcher, self._dictionary, uses, queries, top)
+        readable = np.flatnonzero(np.isfinite(queries).all(axis=1)).tolist()
+        if not (rows := [row for row in readable if open or not rankings[row].definitions]):
             return rankings
-        all_keys = self.matcher.keys([sense for _, senses in groups for sense in senses])
-        ends = np.cumsum([len(senses) for _, senses in groups])
-        for (rows, senses), keys in zip(groups, np.split(all_keys, ends[:-1]), strict=True):
-            cosines = queries[rows] @ keys.T
-            prior = clues(uses[rows[0]].target, senses) @ np.array(calibration.clue_weights)
-            probabilities = softmax(calibration.sharpness * cosines + prior)
-            orders = np.argsort(-probabilities, axis=1, kind="stable")[:, :top].tolist()
-            poor = (cosines.max(axis=1) < calibration.poor_fit).tolist()
-            for place, row in enumerate(rows):
-                best = (Definition.of(senses[i], probabilities[place, i]) for i in orders[place])
-                rankings[row] = Ranking(tuple(best), poor_fit=poor[place])
+        if (index := self.matcher.index(build=open)) is None:
+            self._say_unlisted(uses[rows[0]])
+        found = self._retrieve([uses[row] for row in rows], queries[rows], top or OPEN_TOP, index)
+        for row, definitions in zip(rows, found, strict=True):
+            rankings[row] = replace(rankings[row], definitions=definitions, open=bool(definitions))
         return rankings
 
     def _retrieve(
-        self, uses: Sequence[Use], queries: np.ndarray, top: int, build: bool
+        self, uses: Sequence[Use], queries: np.ndarray, top: int, index: Index | None
     ) -> list[tuple[Definition, ...]]:
-        if not uses:
-            return []
-        if (index := self.matcher.index(build=build)) is None:
-            if not self._noticed:
-                notice(
-                    f"The dictionary lacks {uses[0].target!r}. Words like it get no definition "
-                    "unless you add --open, which first indexes the whole dictionary."
-                )
-            self._noticed = True
-            return []
-        hits = index.search(queries, top, sharpness=self.matcher.calibration.open_sharpness)
+        if index is None:
+            return [()] * len(uses)
+        own = [self._dictionary.candidates(u.target, lemma=u.lemma, pos=u.pos) for u in uses]
+        meant = [() if senses else self._meant(u) for u, senses in zip(uses, own, strict=True)]
+        hits = index.search(
+            queries,
+            top,
+            sharpness=self.matcher.calibration.open_sharpness,
+            bonuses=[{sense.concept: _TYPO_BONUS for sense in senses} for senses in meant],
+        )
+        found = []
+        for row, (concepts, chances) in enumerate(zip(*hits, strict=True)):
+            names = {sense.concept: sense for sense in reversed([*own[row], *meant[row]])}
+            senses = (names.get(c) or self._dictionary.members(c)[0] for c in concepts.tolist())
+            found.append(tuple(map(Definition.of, senses, chances)) if chances[0] > 0 else ())
+        return found
+
+    def _reverse(
+        self, mapper: Mapper, uses: Sequence[Use], states: np.ndarray, top: int
+    ) -> list[tuple[str, ...]]:
+        """The paper's own reverse mapping, less the target itself."""
+        rankings = self.rank(uses, states, top=1)
+        rows = [row for row, ranking in enumerate(rankings) if ranking.definitions]
+        senses = [self._dictionary.sense(rankings[row].definitions[0].sense_key) for row in rows]
+        contexts = mapper.contexts([uses[row] for row in rows], states[rows])
+        found = dict(
+            zip(rows, mapper.reverse(contexts, self.matcher.keys(senses), 2 * top), strict=True)
+        )
         return [
-            tuple(Definition.of(self._member(use, c), p) for c, p in zip(*row, strict=True))
-            for use, *row in zip(uses, *hits, strict=True)
+            other_words(self._dictionary, use, found.get(row, ()))[:top]
+            for row, use in enumerate(uses)
         ]
 
-    def _member(self, use: Use, concept: int) -> Sense:
-        """The target's own sense in the concept, or else the concept's first."""
-        own = (sense for sense in self._candidates(use) if sense.concept == concept)
-        return next(own, None) or self._dictionary.members(concept)[0]
+    def _meant(self, use: Use) -> Sequence[Sense]:
+        """What a misspelt target may stand for. A word that the model knows whole is no typo."""
+        pieces = self._tokenizer.encode(f" {use.target}", add_special_tokens=False)
+        return misspelt_senses(self._dictionary, use) if len(pieces) > 1 else ()
 
-
-def _overlap(one: Ranking, other: Ranking) -> float:
-    chances = {definition.concept: definition.probability for definition in one.definitions}
-    return sum(chances.get(d.concept, 0.0) * d.probability for d in other.definitions)
+    def _say_unlisted(self, use: Use) -> None:
+        if self._dictionary.size and not self._said_unlisted:
+            self._said_unlisted = True
+            notice(
+                f"The dictionary lacks {quote(use.target)}. Such words get no definition from this "
+                "model unless you add --open, which first indexes the whole dictionary."
+            )

@@ -1,5 +1,6 @@
 """Every concept's key at four bits a number, and the search through them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ import torch
 from senselens.definitions.arrays import unit
 
 _STEP = 0.335  # in standard deviations: the best of 16 even levels for a normal variable
-_KEYS_AT_ONCE = 8192
-_QUERIES_AT_ONCE = 128
+_KEYS_AT_ONCE = 1024
+_QUERIES_AT_ONCE = 256
 _LEVELS = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 7.5
 
 
@@ -43,19 +44,34 @@ class Index:
         levels = _LEVELS.take(codes, axis=0).reshape(len(codes), 2 * codes.shape[1])
         return unit(levels[:, : len(self.mean)] * self.step + self.mean)
 
-    def search(self, queries: np.ndarray, top: int, *, sharpness: float) -> Hits:
-        """Probabilities are a softmax over all concepts, of `sharpness` times the cosine."""
+    def search(
+        self,
+        queries: np.ndarray,
+        top: int,
+        *,
+        sharpness: float = 1.0,
+        bonuses: Sequence[Mapping[int, float]] = (),
+    ) -> Hits:
+        """Probabilities are a softmax over all concepts, of `sharpness` times the cosine.
+
+        `bonuses` gives, for each query, what to add for some concepts before the softmax.
+        """
         top = min(top, len(self.codes))
         hits = Hits(np.empty((len(queries), top), np.int64), np.empty((len(queries), top)))
         for first in range(0, len(queries), _QUERIES_AT_ONCE):
             rows = slice(first, first + _QUERIES_AT_ONCE)
-            logits = self._similarities(queries[rows]).mul_(sharpness)
+            logits = self.similarities(queries[rows]).mul_(sharpness)
+            for row, bonus in zip(logits, bonuses[rows], strict=False):
+                row[list(bonus)] += torch.tensor(list(bonus.values()))
             best, concepts = logits.topk(top)
             hits.concepts[rows] = concepts.numpy()
             hits.probabilities[rows] = (best - logits.logsumexp(1, keepdim=True)).exp().numpy()
         return hits
 
-    def _similarities(self, queries: np.ndarray) -> torch.Tensor:
-        firsts = range(0, len(self.codes), _KEYS_AT_ONCE)
-        blocks = (self.keys(slice(first, first + _KEYS_AT_ONCE)) for first in firsts)
-        return torch.from_numpy(np.concatenate([queries @ keys.T for keys in blocks], axis=1))
+    def similarities(self, queries: np.ndarray) -> torch.Tensor:
+        """Cosines: (queries, concepts)."""
+        cosines = np.empty((len(queries), len(self.codes)), np.float32)
+        for first in range(0, len(self.codes), _KEYS_AT_ONCE):
+            block = slice(first, first + _KEYS_AT_ONCE)
+            cosines[:, block] = queries @ self.keys(block).T
+        return torch.from_numpy(cosines)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 
+from senselens.definitions.vectors import use_readings
 from senselens.encoder import Reading
 from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.examples import concept_examples
 from senselens.lexicon.senses import Sense
 
 Concept = Sequence[Sense]
@@ -29,6 +31,16 @@ def member_readings(concept: Concept, *, causal: bool) -> list[Reading]:
         Reading(text, (start, start + len(sense.lemma)))
         for sense, start in zip(concept, starts, strict=False)
     ]
+
+
+def definition_reading(concept: Concept, *, causal: bool) -> Reading:
+    """The definition as a target in that same text."""
+    text, size = member_readings(concept, causal=causal)[0].text, len(concept[0].definition)
+    return Reading(text, (0, size) if causal else (len(text) - size, len(text)))
+
+
+def example_readings(dictionary: Dictionary, concept: Concept) -> list[Reading]:
+    return use_readings([use for _, use in concept_examples(dictionary, concept[0].concept)])
 
 
 def _headwords(concept: Concept) -> str:

@@ -9,9 +9,10 @@ import numpy as np
 
 from senselens import store
 from senselens.definitions.calibration import Calibration
+from senselens.definitions.contrastive.towers import ARCHITECTURE, UseTower
 from senselens.definitions.index import Index
+from senselens.definitions.mapper import load_mapper
 from senselens.encoder import Encoder
-from senselens.errors import StoreError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense
 from senselens.text.uses import Use
@@ -81,4 +82,6 @@ def _restore(stored: store.Stored, encoder: Encoder) -> TrainedMatcher:
 
 
 def _query_model(stored: store.Stored, encoder: Encoder) -> QueryModel:
-    raise StoreError("This matcher was written by a newer senselens; upgrade to open it.")
+    if stored.info["architecture"] == ARCHITECTURE:
+        return UseTower.restore(stored)
+    return load_mapper(stored, encoder)

@@ -10,11 +10,10 @@ from senselens import store
 from senselens.definitions.arrays import unit
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.index import Index
-from senselens.definitions.templates import Concept, member_readings
-from senselens.definitions.vectors import use_readings
+from senselens.definitions.reference import Reference, load_reference, standardise
+from senselens.definitions.templates import Concept, example_readings, member_readings
 from senselens.encoder import Encoder, Reading, pool
-from senselens.lexicon.dictionary import Dictionary, open_dictionary
-from senselens.lexicon.examples import concept_examples
+from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense
 from senselens.progress import progress
 from senselens.text.uses import Use
@@ -22,7 +21,6 @@ from senselens.text.uses import Use
 SMALL_DICTIONARY = 300
 """Up to this many concepts, an index takes seconds and is built unasked."""
 
-_REFERENCE_CONCEPTS = 200
 _EXAMPLES = 3
 _EXAMPLE_WEIGHT = 1.0
 _CONCEPTS_AT_ONCE = 2048
@@ -31,13 +29,7 @@ _CONCEPTS_AT_ONCE = 2048
 class UntrainedMatcher:
     """A sense's key is its word in `word : definition`, plus the mean of its examples."""
 
-    calibration = Calibration(
-        sharpness=20.0,
-        clue_weights=(0.5, -0.3, -2.0),
-        open_sharpness=20.0,
-        poor_fit=0.1,
-        same_weights=(-3.0, 5.0, 2.0),
-    )
+    calibration = Calibration()
 
     def __init__(self, encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> None:
         self.layers = tuple(layers)
@@ -51,7 +43,7 @@ class UntrainedMatcher:
         self._lock = threading.Lock()
 
     def queries(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
-        return self._standard(states, "use")
+        return _direction(states, self._reference.uses)
 
     def keys(self, senses: Sequence[Sense]) -> np.ndarray:
         with self._lock:
@@ -97,54 +89,27 @@ class UntrainedMatcher:
     def _make(self, concepts: Sequence[Concept]) -> list[np.ndarray]:
         """For each concept, its members' keys: (members, width)."""
         members = [member_readings(concept, causal=self._encoder.causal) for concept in concepts]
-        examples = [_examples(self._dictionary, concept) for concept in concepts]
+        examples = [example_readings(self._dictionary, c)[:_EXAMPLES] for c in concepts]
         return [
             unit(own + _EXAMPLE_WEIGHT * shown.sum(axis=0) / max(len(shown), 1))
             for own, shown in zip(
-                self._read(members, "template"), self._read(examples, "use"), strict=True
+                self._read(members, self._reference.templates),
+                self._read(examples, self._reference.uses),
+                strict=True,
             )
         ]
 
-    def _read(self, groups: list[list[Reading]], kind: str) -> list[np.ndarray]:
+    def _read(self, groups: list[list[Reading]], usual: np.ndarray) -> list[np.ndarray]:
         readings = [reading for group in groups for reading in group]
-        states = pool(self._encoder, readings, self.layers).vectors
-        vectors = np.nan_to_num(self._standard(states, kind))
+        vectors = np.nan_to_num(
+            _direction(pool(self._encoder, readings, self.layers).vectors, usual)
+        )
         return np.split(vectors, np.cumsum([len(group) for group in groups])[:-1])
 
-    def _standard(self, states: np.ndarray, kind: str) -> np.ndarray:
-        """Without this, a few large dimensions, and the template's form, decide every cosine."""
-        mean, spread = self._reference[f"{kind}_mean"], self._reference[f"{kind}_spread"]
-        return unit(((states - mean) / spread).mean(axis=1))
-
     @cached_property
-    def _reference(self) -> dict[str, np.ndarray]:
-        # A few entries have no average to speak of, so a small glossary borrows WordNet's.
-        large = self._dictionary.size >= _REFERENCE_CONCEPTS
-        dictionary = self._dictionary if large else open_dictionary()
-        source = self._source | {"dictionary": dictionary.identity}
-        return store.cached(
-            "template-reference", source, lambda: _reference(self._encoder, dictionary, self.layers)
-        ).arrays
+    def _reference(self) -> Reference:
+        return load_reference(self._encoder, self._dictionary, self.layers)
 
 
-def _examples(dictionary: Dictionary, concept: Concept) -> list[Reading]:
-    shown = concept_examples(dictionary, concept[0].concept)[:_EXAMPLES]
-    return use_readings([use for _, use in shown])
-
-
-def _reference(encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> store.Stored:
-    """The mean and spread of a fixed sample of templates, and of examples: each (layers, width)."""
-    order = np.random.default_rng(0).permutation(dictionary.size)
-    concepts = [dictionary.members(concept) for concept in order[: 4 * _REFERENCE_CONCEPTS]]
-    templates = [
-        member_readings(concept, causal=encoder.causal)[0]
-        for concept in concepts[:_REFERENCE_CONCEPTS]
-    ]
-    examples = [reading for concept in concepts for reading in _examples(dictionary, concept)[:1]]
-    enough = len(examples) >= _REFERENCE_CONCEPTS // 4
-    arrays = {}
-    for kind, readings in {"template": templates, "use": examples if enough else templates}.items():
-        states = pool(encoder, readings, layers).vectors
-        arrays[f"{kind}_mean"] = np.nanmean(states, axis=0)
-        arrays[f"{kind}_spread"] = np.maximum(np.nanstd(states, axis=0), 1e-6)
-    return store.Stored(arrays)
+def _direction(states: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    return unit(standardise(states, usual).mean(axis=1))

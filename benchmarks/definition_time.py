@@ -1,0 +1,28 @@
+"""The time that definitions add to embedding, in bulk."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from benchmarks.data import natural_uses, seconds
+from senselens import Lens
+from senselens.encoder import pool_uses
+from senselens.settings import DEFAULT_MODEL
+
+
+def main(data: Path, sentences: int = 2000, model: str = DEFAULT_MODEL) -> None:
+    uses = [replace(use, lemma=None, pos=None) for use in natural_uses(data, sentences)]
+    lens = Lens(model)
+    lens.embed(uses[:32])
+    embedding = seconds(lambda: lens.embed(uses))
+    print(f"Embedding {sentences:,} sentences: {embedding:.2f} s")
+    print(f"Loading the matcher: {seconds(lambda: lens.definer):.2f} s")
+    states = pool_uses(lens.encoder, uses, lens.definer.layers)
+    for name in ("cold", "with look-ups and keys cached"):
+        ranking = seconds(lambda: lens.definer.rank(uses, states, top=1))
+        print(f"Definitions, {name}: {ranking:.2f} s, {ranking / embedding:.1%} more")
+
+
+if __name__ == "__main__":
+    typer.run(main)

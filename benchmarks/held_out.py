@@ -1,0 +1,47 @@
+"""Whole-dictionary retrieval and WiC, from a matcher that saw neither's test material."""
+
+from pathlib import Path
+
+import typer
+
+from benchmarks import wic
+from senselens import Lens
+from senselens.definitions import Definer
+from senselens.definitions.evaluation import precision
+from senselens.definitions.splits import Split, dictionary_examples, split_uses
+from senselens.definitions.training import Method, train_on
+from senselens.definitions.vectors import cached_vectors, use_readings
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.tagged import read_tagged
+
+UNSEEN_WORDS = 1000
+
+
+def held_out_split(data: Path, dictionary: Dictionary) -> Split:
+    uses = read_tagged(data / "semcor", dictionary) + dictionary_examples(dictionary)
+    return split_uses(uses, dictionary, unseen_words=UNSEEN_WORDS, without=wic.sentences(data))
+
+
+def main(
+    data: Path, matcher: Path = typer.Argument(help="Where the matcher is, or is to be saved.")
+) -> None:
+    lens = Lens()
+    encoder, dictionary = lens.encoder, lens.dictionary
+    split = held_out_split(data, dictionary)
+    if not matcher.exists():
+        train_on(encoder, dictionary, split, Method()).matcher.save(matcher, encoder, dictionary)
+    definer = Definer(encoder, dictionary, layers=lens.layers, matcher=matcher)
+    readings = use_readings([tagged.use for tagged in split.uses])
+    states = cached_vectors(encoder, readings, definer.layers, label="Embedding uses")
+    for name, rows in {"seen": split.seen, "unseen": split.unseen}.items():
+        tagged = split.part(rows)
+        queries = definer.matcher.queries([item.use for item in tagged], states[rows])
+        retrieved = definer.matcher.index(build=True).search(queries, 10).concepts
+        figures = (f"P@{k} {100 * precision(retrieved, tagged, k):.1f}" for k in (1, 5, 10))
+        print(f"{name:8}{len(rows):7,} uses  ", "  ".join(figures))
+    for name, share in wic.accuracies(data, encoder, definer).items():
+        print(f"WiC {name}: {100 * share:.1f}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,150 @@
+"""Fit a matcher's calibration to uses that it was not trained on."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from senselens.definitions.calibration import Calibration, pair_features
+from senselens.definitions.candidates import CLUES
+from senselens.definitions.listed import rank_listed, similarities
+from senselens.definitions.matcher import Matcher
+from senselens.definitions.splits import EXAMPLE_ID, word_of
+from senselens.definitions.trained import TrainedMatcher
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.tagged import Tagged
+
+_POOR_SHARE = 0.02
+_OPEN_USES = 500
+_PULL = 0.05  # toward the defaults: nothing against thousands of uses, decisive for a handful
+_NEVER = -1e4
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Tagged uses and their queries: (uses, length)."""
+
+    uses: Sequence[Tagged]
+    queries: np.ndarray
+
+
+def calibrate(
+    matcher: TrainedMatcher, dictionary: Dictionary, cases: Cases, narrowed: Cases
+) -> TrainedMatcher:
+    """`narrowed` are the phrases among the cases, each with one of its words as the target."""
+    if not cases.uses:
+        return matcher
+    every_way = Cases(
+        [*cases.uses, *map(bare, cases.uses), *narrowed.uses],
+        np.concatenate([cases.queries, cases.queries, narrowed.queries]),
+    )
+    calibration = replace(
+        _own_senses(matcher, dictionary, every_way, _own_tags(cases.uses)),
+        open_sharpness=_open_sharpness(matcher, cases),
+    )
+    matcher = replace(matcher, calibration=calibration)
+    same_weights = _same_weights(matcher, dictionary, cases)
+    return replace(matcher, calibration=replace(calibration, same_weights=same_weights))
+
+
+def bare(tagged: Tagged) -> Tagged:
+    """The use as people give it, with no lemma or part of speech."""
+    return replace(tagged, use=replace(tagged.use, lemma=None, pos=None))
+
+
+def narrow(uses: Sequence[Tagged]) -> list[Tagged]:
+    """The uses of phrases, with a verb's first word or else the last as the bare target."""
+    found = []
+    for tagged in map(bare, uses):
+        use, words = tagged.use, tagged.use.target.split(" ")
+        if len(words) > 1:
+            start = use.start if tagged.senses[0].pos == "v" else use.end - len(words[-1])
+            end = use.start + len(words[0]) if start == use.start else use.end
+            found.append(replace(tagged, use=replace(use, start=start, end=end)))
+    return found
+
+
+def _own_tags(uses: Sequence[Tagged]) -> Counter[str]:
+    """WordNet counted SemCor's tags, so its counts would give these very uses away."""
+    return Counter(s.key for tagged in uses if tagged.id != EXAMPLE_ID for s in tagged.senses)
+
+
+def _own_senses(
+    matcher: Matcher, dictionary: Dictionary, cases: Cases, counted: Counter[str]
+) -> Calibration:
+    features, right, fits = [], [], []
+    uses = [tagged.use for tagged in cases.uses]
+    for choice, cosines in similarities(matcher, dictionary, uses, cases.queries):
+        clues = choice.clues.copy()
+        counts = [max(sense.count - counted[sense.key], 0) for sense in choice.senses]
+        clues[:, CLUES.index("count")] = np.log1p(counts)
+        for row, own in zip(choice.rows, cosines, strict=True):
+            wanted = {sense.concept for sense in cases.uses[row].senses}
+            if any(found := [sense.concept in wanted for sense in choice.senses]):
+                features.append(torch.from_numpy(np.column_stack([own, clues])))
+                right.append(torch.tensor(found))
+                fits.append(own.max())
+    start = matcher.calibration
+    if not features:
+        return start
+    real = pad_sequence([torch.ones_like(row) for row in right], batch_first=True)
+    table, gold = pad_sequence(features, batch_first=True), pad_sequence(right, batch_first=True)
+
+    def loss(weights: torch.Tensor) -> torch.Tensor:
+        logits = (table @ weights).masked_fill(~real, _NEVER)
+        return (logits.logsumexp(1) - logits.masked_fill(~gold, _NEVER).logsumexp(1)).sum()
+
+    sharpness, *weights = _minimise(loss, [start.sharpness, *start.clue_weights])
+    poor_fit = float(np.quantile(fits, _POOR_SHARE))
+    return replace(start, sharpness=sharpness, clue_weights=weights, poor_fit=poor_fit)
+
+
+def _open_sharpness(matcher: TrainedMatcher, cases: Cases) -> float:
+    rows = np.random.default_rng(0).permutation(len(cases.uses))[:_OPEN_USES]
+    cosines = matcher.concepts.similarities(cases.queries[rows])
+    gold = torch.tensor([cases.uses[row].senses[0].concept for row in rows])
+
+    def loss(weights: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.cross_entropy(cosines * weights, gold, reduction="sum")
+
+    return _minimise(loss, [matcher.calibration.open_sharpness])[0]
+
+
+def _same_weights(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Sequence[float]:
+    """From pairs of uses of one word. Same and different senses weigh alike in all."""
+    shuffled = np.random.default_rng(0).permutation(len(cases.uses)).tolist()
+    order = sorted(shuffled, key=lambda row: word_of(cases.uses[row]))
+    uses = [bare(cases.uses[row]) for row in order]
+    queries = cases.queries[order]
+    rankings = rank_listed(matcher, dictionary, [tagged.use for tagged in uses], queries, None)
+    features = pair_features((queries[1:] * queries[:-1]).sum(axis=1), rankings[1:], rankings[:-1])
+    paired = np.array([word_of(a) == word_of(b) for a, b in pairwise(uses)], bool)
+    same = np.array([not set(a.senses).isdisjoint(b.senses) for a, b in pairwise(uses)], bool)
+    sides = [torch.from_numpy(features[paired & side]).float() for side in (same, ~same)]
+    if not (size := min(map(len, sides))):
+        return matcher.calibration.same_weights
+
+    def loss(weights: torch.Tensor) -> torch.Tensor:
+        softplus = torch.nn.functional.softplus
+        return size * (softplus(-sides[0] @ weights).mean() + softplus(sides[1] @ weights).mean())
+
+    return _minimise(loss, matcher.calibration.same_weights)
+
+
+def _minimise(loss: Callable[[torch.Tensor], torch.Tensor], start: Sequence[float]) -> list[float]:
+    origin = torch.tensor(start, dtype=torch.float32)
+    weights = origin.clone().requires_grad_()
+    optimiser = torch.optim.LBFGS([weights], max_iter=60, line_search_fn="strong_wolfe")
+
+    def step() -> torch.Tensor:
+        optimiser.zero_grad()
+        total = loss(weights) + _PULL * (weights - origin).square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(step)
+    return weights.tolist()

@@ -1,0 +1,109 @@
+"""The senses that a use may have: its word's, those of a phrase around it, or a misspelt word's."""
+
+import math
+import re
+import string
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from senselens.lexicon.database import spelling
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.senses import Sense
+from senselens.text.targets import fold
+from senselens.text.uses import Use
+
+CLUES = ("count", "number", "capital", "phrase")
+
+_PHRASE_WORDS = 4
+_NEAR = 80  # characters on each side, which hold any three words
+_WORD = r"[^\W_]+(?:'[^\W_]+)?"
+_RUN = re.compile(rf"(?:[ -]{_WORD}){{0,{_PHRASE_WORDS - 1}}}(?!\w)")
+_TYPO_LENGTHS = range(4, 31)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Uses that choose among the same senses."""
+
+    rows: list[int]
+    senses: tuple[Sense, ...]
+    clues: np.ndarray
+    """What speaks for each sense before its context is read: (senses, `CLUES`)."""
+
+
+def choices(dictionary: Dictionary, uses: Sequence[Use]) -> list[Choice]:
+    """Group the uses by their listed senses. Those that have none are left out."""
+    groups: dict[tuple[str, str | None, str | None, tuple[str, ...]], list[int]] = {}
+    for row, use in enumerate(uses):
+        phrases = () if use.lemma else tuple(_phrases(dictionary, use))
+        groups.setdefault((use.target, use.lemma, use.pos, phrases), []).append(row)
+    found = []
+    for (target, lemma, pos, phrases), rows in groups.items():
+        own = dictionary.candidates(target, lemma=lemma, pos=pos)
+        around = (sense for key in phrases if (sense := dictionary.keyed(key)))
+        if senses := own + _others(around, own):
+            clues = [_clues(target, sense, place >= len(own)) for place, sense in enumerate(senses)]
+            found.append(Choice(rows, senses, np.array(clues, np.float32)))
+    return found
+
+
+def misspelt_senses(dictionary: Dictionary, use: Use) -> list[Sense]:
+    """The senses of words that are one slip of the hand from the target."""
+    if len(use.target) not in _TYPO_LENGTHS:
+        return []
+    edits = {edit for stem in dictionary.forms(fold(use.target)) for edit in _edits(stem)}
+    words = sorted(edits & dictionary.spellings)
+    return [sense for word in words for sense in dictionary.senses(word, use.pos)]
+
+
+def _clues(target: str, sense: Sense, in_phrase: bool) -> tuple[float, ...]:
+    lacks_capital = target.islower() and not sense.lemma.islower()
+    return math.log1p(sense.count), math.log(sense.number), lacks_capital, in_phrase
+
+
+def _others(senses: Iterable[Sense], own: Sequence[Sense]) -> tuple[Sense, ...]:
+    """One sense for each concept that the word does not have by itself."""
+    known = {sense.concept for sense in own}
+    return tuple({sense.concept: sense for sense in senses if sense.concept not in known}.values())
+
+
+def _phrases(dictionary: Dictionary, use: Use) -> Iterator[str]:
+    """The keys of listed phrases that hold the target, as "gave up" holds "gave"."""
+    before = [word[::-1] for word in _words(use.text[max(0, use.start - _NEAR) : use.start][::-1])]
+    after = _words(use.text[use.end : use.end + _NEAR])
+    words = [*reversed(before), spelling(use.target), *after]
+    for first in range(len(before) + 1):
+        for last in range(max(first + 1, len(before)), min(first + _PHRASE_WORDS, len(words))):
+            for sense in _phrase_senses(dictionary, words[first : last + 1], use.pos):
+                # In "bank account", "bank" keeps a sense of its own.
+                if sense.pos != "n" or last == len(before):
+                    yield sense.key
+
+
+def _words(text: str) -> list[str]:
+    """The first few words, up to any punctuation."""
+    run = _RUN.match(text.replace("\u2019", "'"))
+    return [fold(word) for word in re.findall(_WORD, run[0])] if run else []
+
+
+def _phrase_senses(dictionary: Dictionary, words: list[str], pos: str | None) -> tuple[Sense, ...]:
+    """A set look-up first, since nearly every run of words is no phrase."""
+    head, tail = " ".join(words[:-1]), " ".join(words[1:])
+    spellings = [f"{lemma} {tail}" for lemma in dictionary.forms(words[0])]
+    spellings += [f"{head} {lemma}" for lemma in dictionary.forms(words[-1])]
+    if dictionary.spellings.isdisjoint(spellings):
+        return ()
+    return dictionary.candidates(" ".join(words), pos=pos)
+
+
+def _edits(word: str) -> Iterator[str]:
+    letters = {*string.ascii_lowercase, *word}
+    for cut in range(len(word) + 1):
+        head, tail = word[:cut], word[cut:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in letters:
+            yield head + letter + tail
+            yield head + letter + tail[1:]

@@ -1,0 +1,1 @@
+"""The contrastive matcher: two small towers that bring a use near its concept."""

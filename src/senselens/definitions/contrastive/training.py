@@ -1,0 +1,130 @@
+"""Train the towers: a use's own concept against its word's other senses, and against all."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+import xxhash
+from torch.nn import functional as F
+
+from senselens.definitions.contrastive.features import (
+    BROADER,
+    RELATED,
+    concept_features,
+    neighbour_means,
+)
+from senselens.definitions.contrastive.lessons import Lessons
+from senselens.definitions.contrastive.towers import Towers, UseTower
+from senselens.definitions.fitting import Course, fit
+from senselens.definitions.reference import load_reference
+from senselens.definitions.splits import Split
+from senselens.definitions.vectors import cached_vectors, use_readings
+from senselens.encoder import Encoder
+from senselens.lexicon.dictionary import Dictionary
+from senselens.progress import notice
+
+EPOCHS = 6
+
+_RATE = 2e-3
+_WARM_UP = 0.05
+_WEIGHT_DECAY = 0.05
+_OPEN_SHARE = 0.5
+_STRANGERS = 256
+_NEIGHBOUR_WEIGHT = 0.3
+_KEYS_AT_ONCE = 4096
+_NEVER = -1e4
+
+
+def train_towers(
+    encoder: Encoder,
+    dictionary: Dictionary,
+    split: Split,
+    *,
+    layers: Sequence[int],
+    gloss_model: str,
+    epochs: int,
+    seed: int,
+) -> tuple[UseTower, np.ndarray, np.ndarray]:
+    """The use tower, keys that know `split.train`, and keys that know `split.dev` as well."""
+    gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.precision)
+    reference = load_reference(encoder, dictionary, layers)
+    features = concept_features(encoder, gloss, dictionary, layers, reference.templates)
+    uses = [tagged.use for tagged in split.uses]
+    states = cached_vectors(encoder, use_readings(uses), layers, label="Embedding uses")
+    readable = np.isfinite(states[:, :, 0]).all(axis=1)
+    train, dev = split.train[readable[split.train]], split.dev[readable[split.dev]]
+    if not readable.all():
+        notice(f"The model cannot read the targets of {(~readable).sum():,} uses; they are unused.")
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        towers = Towers(reference.uses, gloss.width, features.shape[1]).to(encoder.device)
+    if len(train):
+        lessons = Lessons.of(dictionary, split.part(train))
+        course = Course(
+            epochs=epochs,
+            batches=lessons.batches,
+            loss=partial(_loss, encoder, towers, lessons, features, states, train),
+            rate=lambda share, _: _RATE * min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP)),
+            weight_decay=_WEIGHT_DECAY,
+            seed=seed,
+        )
+        data = xxhash.xxh3_128()
+        for array in (features.numpy(), states, train, lessons.concepts):
+            data.update(array.data)
+        fit(towers, course, {"towers": repr(towers), "data": data.hexdigest()})
+    else:
+        notice("There are no examples or tagged uses to learn from, so the matcher only indexes.")
+
+    with torch.no_grad():
+        blocks = features.split(_KEYS_AT_ONCE)
+        keys = torch.cat([towers.eval().keys(b.to(encoder.device).float()).cpu() for b in blocks])
+    tower = UseTower(towers.uses, layers)
+    queries = torch.from_numpy(tower(uses, states))
+    concepts = torch.tensor([tagged.senses[0].concept for tagged in split.uses], dtype=torch.long)
+    first, final = (
+        _drawn_to_uses(dictionary, keys, queries[rows], concepts[rows])
+        for rows in (train, np.concatenate([train, dev]))
+    )
+    return tower, first, final
+
+
+def _loss(
+    encoder: Encoder,
+    towers: Towers,
+    lessons: Lessons,
+    features: torch.Tensor,
+    states: np.ndarray,
+    rows: np.ndarray,
+    batch: np.ndarray,
+) -> torch.Tensor:
+    """`rows` are the lessons' places in `states`."""
+    device, halved = encoder.device, encoder.precision == "bf16"
+    dtype = torch.bfloat16 if halved else torch.float32
+    listed = torch.from_numpy(lessons.concepts[batch]).long()
+    # Most concepts belong to no word in the uses, and would never be met otherwise.
+    strangers = torch.randint(len(features), (_STRANGERS,))
+    concepts = torch.cat([listed[listed >= 0], strangers]).unique()
+    places = torch.searchsorted(concepts, listed).to(device)
+    with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+        queries = towers.uses(torch.from_numpy(states[rows[batch]]).to(device))
+        cosines = (queries @ towers.keys(features[concepts].to(device, dtype)).T).float()
+    own_sharpness, open_sharpness = towers.log_sharpness.exp()
+    own = (own_sharpness * cosines.gather(1, places)).masked_fill(listed.to(device) < 0, _NEVER)
+    wrong = torch.from_numpy(np.arange(own.shape[1]) >= lessons.right[batch, None]).to(device)
+    among_own = (own.logsumexp(1) - own.masked_fill(wrong, _NEVER).logsumexp(1)).mean()
+    return torch.lerp(
+        among_own, F.cross_entropy(open_sharpness * cosines, places[:, 0]), _OPEN_SHARE
+    )
+
+
+def _drawn_to_uses(
+    dictionary: Dictionary, keys: torch.Tensor, queries: torch.Tensor, concepts: torch.Tensor
+) -> np.ndarray:
+    """Move each key toward its concept's uses, and share that with the concepts linked to it."""
+    counts = torch.bincount(concepts, minlength=len(keys))[:, None]
+    sums = torch.zeros_like(keys).index_add_(0, concepts, queries)
+    moved = F.normalize(keys + sums / (counts + 1), dim=1)
+    shared = neighbour_means(dictionary, BROADER + RELATED, moved)
+    return F.normalize(moved + _NEIGHBOUR_WEIGHT * shared, dim=1).numpy()

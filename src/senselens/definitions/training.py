@@ -1,0 +1,147 @@
+"""From a dictionary and tagged text to a calibrated matcher, with its held-out accuracy."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from senselens.definitions import mapper as papers
+from senselens.definitions.calibrating import Cases, bare, calibrate, narrow
+from senselens.definitions.calibration import Calibration
+from senselens.definitions.contrastive.training import EPOCHS, train_towers
+from senselens.definitions.evaluation import Accuracy, accuracy
+from senselens.definitions.index import Index
+from senselens.definitions.listed import rank_listed
+from senselens.definitions.splits import Split, dictionary_examples, split_uses
+from senselens.definitions.trained import QueryModel, TrainedMatcher
+from senselens.definitions.vectors import cached_vectors, use_readings
+from senselens.encoder import Encoder
+from senselens.errors import InputError
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.languages import ENGLISH
+from senselens.lexicon.tagged import Tagged, read_tagged
+from senselens.settings import FilePath, Layers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """How to train. `None` leaves the choice to senselens."""
+
+    layers: Layers | None = None
+    gloss_model: str | None = None
+    """The sentence-transformers model that embeds definitions."""
+    epochs: int | None = None
+    seed: int = 0
+    mapper: str | None = None
+    """One of `mapper.INPUTS`, for Chang and Chen's mapper in place of the contrastive matcher."""
+    context_only: bool = False
+    word_vectors: FilePath | None = None
+
+    def __post_init__(self) -> None:
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError(f"Cannot train for {self.epochs} epochs; give a number from 1.")
+        if self.seed < 0:
+            raise InputError(f"The seed is {self.seed}; give a number from 0.")
+        if self.mapper is None and (self.context_only or self.word_vectors):
+            raise InputError(
+                "--context-only and --word-vectors belong to the mapper; add --mapper."
+            )
+
+
+@dataclass(frozen=True)
+class Trained:
+    matcher: TrainedMatcher
+    uses: int
+    """How many it learnt from."""
+    held_out: dict[str, Accuracy]
+    """Empty if there were too few uses to hold any out."""
+
+
+def train(
+    encoder: Encoder,
+    dictionary: Dictionary,
+    output: FilePath,
+    *,
+    tagged: Sequence[FilePath] = (),
+    method: Method | None = None,
+) -> Trained:
+    """Train on the dictionary's examples and any sense-tagged text, and save the matcher."""
+    if not dictionary.size:
+        raise InputError("There is no dictionary for this language; name one with --dictionary.")
+    _check_writable(Path(output))
+    uses = [use for path in tagged for use in read_tagged(path, dictionary)]
+    method = method or Method()
+    split = split_uses(uses + dictionary_examples(dictionary), dictionary, seed=method.seed)
+    trained = train_on(encoder, dictionary, split, method)
+    trained.matcher.save(Path(output), encoder, dictionary)
+    return trained
+
+
+def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Method) -> Trained:
+    """Learn from `split.train` and calibrate on `split.dev`. Its test parts are left alone."""
+    model: QueryModel
+    gloss_model = method.gloss_model or _gloss_model(dictionary, method)
+    if method.mapper is None:
+        model, keys, final_keys = train_towers(
+            encoder,
+            dictionary,
+            split,
+            layers=encoder.layers(method.layers),
+            gloss_model=gloss_model,
+            epochs=method.epochs or EPOCHS,
+            seed=method.seed,
+        )
+    else:
+        model, keys = papers.train_mapper(
+            encoder,
+            dictionary,
+            split,
+            inputs=method.mapper,
+            context_only=method.context_only,
+            layers=method.layers,
+            word_vectors=method.word_vectors,
+            gloss_model=gloss_model,
+            epochs=method.epochs or papers.training.EPOCHS,
+            seed=method.seed,
+        )
+        final_keys = keys
+    dev = _cases(encoder, model, split.part(split.dev))
+    matcher = TrainedMatcher(model, Index.of(keys), Calibration())
+    matcher = calibrate(matcher, dictionary, dev, _cases(encoder, model, narrow(dev.uses)))
+    held_out = _held_out(matcher, dictionary, dev)
+    return Trained(replace(matcher, concepts=Index.of(final_keys)), len(split.train), held_out)
+
+
+def _gloss_model(dictionary: Dictionary, method: Method) -> str:
+    if dictionary.language != ENGLISH:
+        return "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    return (
+        papers.training.GLOSS_MODEL if method.mapper else "sentence-transformers/all-MiniLM-L12-v2"
+    )
+
+
+def _check_writable(path: Path) -> None:
+    """Now, and not after an hour of training."""
+    if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}; name a file in a folder that you can write to.")
+
+
+def _cases(encoder: Encoder, model: QueryModel, tagged: Sequence[Tagged]) -> Cases:
+    uses = [item.use for item in tagged]
+    states = cached_vectors(encoder, use_readings(uses), model.layers, label="Embedding uses")
+    queries = model(uses, states.astype(np.float32))
+    readable = np.flatnonzero(np.isfinite(queries).all(axis=1))
+    return Cases([tagged[row] for row in readable.tolist()], queries[readable])
+
+
+def _held_out(matcher: TrainedMatcher, dictionary: Dictionary, dev: Cases) -> dict[str, Accuracy]:
+    ways = {"lemma and part of speech given": dev.uses, "bare target": list(map(bare, dev.uses))}
+    return {
+        name: accuracy(
+            rank_listed(matcher, dictionary, [item.use for item in uses], dev.queries, 1), uses
+        )
+        for name, uses in ways.items()
+        if uses
+    }

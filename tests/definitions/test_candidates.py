@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import pytest
+
+from senselens.definitions.candidates import CLUES, choices, misspelt_senses
+from senselens.definitions.templates import definition_reading, member_readings
+from senselens.text.targets import locate
+
+
+def phrases(wordnet, text, **given):
+    (choice,) = choices(wordnet, [replace(locate(text, wordnet.forms), **given)])
+    flags = choice.clues[:, CLUES.index("phrase")]
+    return {sense.lemma for sense, flag in zip(choice.senses, flags, strict=True) if flag}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("She [gave] up.", {"give up"}),
+        ("He kicked the [bucket].", {"kick the bucket"}),
+        ("Two Hot-[Dogs], please.", {"hot dog", "hot-dog"}),
+        ("She [gave], up to a point.", set()),
+        ("My [bank] account.", set()),
+        ("Not [dogs].", set()),
+    ],
+)
+def test_phrases_around_the_target(wordnet, text, expected):
+    assert phrases(wordnet, text) == expected
+
+
+@pytest.mark.parametrize("given", [{"lemma": "give"}, {"pos": "n"}])
+def test_a_lemma_or_another_part_of_speech_rules_phrases_out(wordnet, given):
+    assert phrases(wordnet, "They [give] up.", **given) == set()
+
+
+def test_uses_with_the_same_senses_share_a_choice(wordnet):
+    texts = ["A [bank].", "A [zork].", "That [bank].", "A piggy [bank]."]
+    found = choices(wordnet, [locate(text, wordnet.forms) for text in texts])
+    assert [choice.rows for choice in found] == [[0, 2], [3]]
+
+
+@pytest.mark.parametrize(("target", "marked"), [("bush", True), ("Bush", False)])
+def test_lower_case_speaks_against_a_name(wordnet, target, marked):
+    (choice,) = choices(wordnet, [locate(f"See [{target}].", wordnet.forms)])
+    flagged = choice.clues[:, CLUES.index("capital")].tolist()
+    assert flagged == [marked and sense.lemma == "Bush" for sense in choice.senses]
+
+
+@pytest.mark.parametrize(
+    ("typo", "meant"),
+    [("recieved", "receive"), ("goverment", "government"), ("Bananna", "banana"), ("wavv", "wave")],
+)
+def test_one_slip_leads_to_the_word(wordnet, typo, meant):
+    senses = misspelt_senses(wordnet, locate(f"[{typo}]", wordnet.forms))
+    assert meant in {sense.lemma for sense in senses}
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_a_template_marks_every_member_and_the_definition(wordnet, causal):
+    concept = wordnet.members(wordnet.sense("bank.n.02").concept)
+    members = member_readings(concept, causal=causal)
+    definition = definition_reading(concept, causal=causal)
+    marked = [reading.text[slice(*reading.part)] for reading in (*members, definition)]
+    assert marked == [*(sense.lemma for sense in concept), concept[0].definition]
+    assert (definition.part < members[0].part) == causal
