@@ -14,7 +14,7 @@ from senselens.text.targets import fold
 MEMO_SIZE = 1 << 16
 """How many answers each memoised look-up keeps."""
 
-_SENSES = """SELECT key, lemma, pos, number, s.concept, definition, examples, count
+_SENSES = """SELECT key, coalesce(lemma, spelling), pos, number, s.concept, definition, examples, count
 FROM senses s JOIN concepts c ON c.id = s.concept """
 
 
@@ -55,7 +55,7 @@ class Database:
         """The senses that SQL clauses pick from the table `s`."""
         return tuple(
             Sense(
-                key,
+                schema.headword(lemma) + key if key.startswith("%") else key,
                 sense_name(lemma, pos, number),
                 lemma,
                 pos,

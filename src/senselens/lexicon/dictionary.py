@@ -9,7 +9,7 @@ from senselens.errors import InputError, StoreError
 from senselens.lexicon import english, languages
 from senselens.lexicon.database import MEMO_SIZE, Database, spelling
 from senselens.lexicon.english import Analysis
-from senselens.lexicon.schema import WHOLE_CONCEPT
+from senselens.lexicon.schema import WHOLE_CONCEPT, WHOLE_KEY
 from senselens.lexicon.senses import Sense, sense_name
 from senselens.settings import FilePath
 from senselens.store import PACKAGE_DATA
@@ -17,6 +17,7 @@ from senselens.text.targets import WordForms, fold, quote
 
 MAX_PHRASE_WORDS = 16
 
+_BY_SPELLING = "WHERE spelling = ? ORDER BY number, s.id"
 _NAME = re.compile(r"(.+)\.([nvarsx])\.(\d{1,4})")
 _POS_ORDER = ("n", "v", "a", "r", "")
 _TRAILING = re.compile(r"('s|['.])$")
@@ -96,7 +97,9 @@ class Dictionary:
 
     def keyed(self, key: str) -> Sense | None:
         """The sense with this key, if there is one."""
-        return next(iter(self._select("WHERE key = ?", key)), None)
+        named = self._select(_BY_SPELLING, spelling(key.rpartition("%")[0]))
+        found = [sense for sense in named if sense.key == key]
+        return next(iter(found or self._select(f"WHERE key = ? AND {WHOLE_KEY}", key)), None)
 
     def members(self, concept: int) -> tuple[Sense, ...]:
         """The synonyms that share a concept, in the dictionary's order."""
@@ -108,50 +111,40 @@ class Dictionary:
         A link to a concept gives each of its members. The names are WN-LMF's (`antonym`,
         `similar`, `also`, `hypernym`, `derivation` and so on), and `verb_group`.
         """
-        named = f"AND relation IN ({', '.join('?' * len(relations))})" if relations else ""
+        place = [member.key for member in self.members(sense.concept)].index(sense.key)
         return self._select(
             f"""WHERE s.id IN (
                 SELECT t.id FROM links l JOIN senses t ON t.concept = l.to_concept
-                WHERE l.concept = ? AND l.to_sense IN ({WHOLE_CONCEPT}, t.id)
-                AND l.sense IN ({WHOLE_CONCEPT}, (SELECT id FROM senses WHERE key = ?)) {named}
+                WHERE l.concept = ?1 AND l.to_sense IN ({WHOLE_CONCEPT}, t.id) AND l.sense IN
+                    ({WHOLE_CONCEPT}, (SELECT min(id) FROM senses WHERE concept = ?1) + ?2)
+                AND {_among(relations)}
             ) ORDER BY s.id""",
             sense.concept,
-            sense.key,
+            place,
             *relations,
         )
 
     def concept_links(self, *relations: str) -> list[tuple[int, int]]:
         """Every (concept, concept) pair that one of the relations joins, in bulk."""
-        return self._database.rows(
-            "SELECT DISTINCT concept, to_concept FROM links "
-            f"WHERE relation IN ({', '.join('?' * len(relations))}) ORDER BY 1, 2",
-            *relations,
-        )
+        query = f"SELECT DISTINCT concept, to_concept FROM links WHERE {_among(relations)}"
+        return self._database.rows(f"{query} ORDER BY 1, 2", *relations)
 
     def category(self, concept: int) -> str:
         """The lexicographer file, such as `noun.animal`; empty if the dictionary has none."""
-        query = "SELECT category FROM concepts WHERE id = ?"
+        query = "SELECT name FROM concepts c JOIN names n ON n.id = category WHERE c.id = ?"
         return self._database.rows(query, int(concept))[0][0]
 
     def antonym_pairs(self) -> list[tuple[Sense, Sense]]:
         """One pair of senses for every two opposite concepts, in the dictionary's order."""
-        links = self._database.rows(
-            "SELECT concept, to_concept, sense, to_sense FROM links "
-            f"WHERE relation = 'antonym' AND sense != {WHOLE_CONCEPT}"
-        )
-        pairs: dict[frozenset[int], list[int]] = {}
-        for concept, opposite, *ends in sorted(links, key=lambda link: sorted(link[2:])):
-            if concept != opposite:
-                pairs.setdefault(frozenset((concept, opposite)), sorted(ends))
-        by_id = "WHERE s.id = ?"
-        return [(self._select(by_id, a)[0], self._select(by_id, b)[0]) for a, b in pairs.values()]
+        senses = self._select("JOIN opposites ON sense = s.id ORDER BY place")
+        return list(zip(senses[::2], senses[1::2], strict=True))
 
     def all_senses(self) -> tuple[Sense, ...]:
         """Every sense, ordered by concept. Nothing is memoised, so keep the result."""
         return self._database.senses("ORDER BY s.id")
 
     def _spelled(self, word: str, pos: str | None) -> tuple[Sense, ...]:
-        found = self._select("WHERE spelling = ? ORDER BY number, s.id", word)
+        found = self._select(_BY_SPELLING, word)
         fitting = (sense for sense in found if not pos or sense.pos in (pos, ""))
         return tuple(sorted(fitting, key=lambda sense: _POS_ORDER.index(sense.pos)))
 
@@ -221,6 +214,11 @@ def open_dictionary(path: FilePath | None = None, *, language: str | None = None
         return Dictionary(_wordnet())
     languages.check_language(code)
     return Dictionary(Database.empty(code))
+
+
+def _among(relations: tuple[str, ...]) -> str:
+    names = f"SELECT id FROM names WHERE name IN ({', '.join('?' * len(relations))})"
+    return f"relation IN ({names})" if relations else "TRUE"
 
 
 @cache

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from senselens.errors import InputError
-from senselens.lexicon.schema import ConceptRow, Contents, SenseRow
+from senselens.lexicon.schema import ConceptRow, Contents, SenseRow, headword
 from senselens.store import digest
 from senselens.tables import Rows, read_table
 from senselens.text.targets import TOKEN, fold, marked_uses
@@ -36,7 +36,7 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
         concept, shown = concepts.setdefault((definition, pos), (len(concepts), {}))
         shown[_unmarked(example)] = None
         # Unlike a sense number, this key survives sorting the rows and adding to them.
-        key = f"{fold(lemma).replace(' ', '_')}%{pos or 'x'}:{digest(fold(definition))[:8]}"
+        key = f"{headword(fold(lemma))}%{pos or 'x'}:{digest(fold(definition))[:8]}"
         if key not in senses:
             numbers[fold(lemma), pos] += 1
             senses[key] = SenseRow(concept, key, lemma, pos, numbers[fold(lemma), pos], 0)

@@ -9,23 +9,28 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-VERSION = 1
+VERSION = 2
 EXAMPLE_SEPARATOR = "\x1f"
 WHOLE_CONCEPT = -1
 """Stands for a sense in a link that holds between concepts."""
 
 _WORD_BREAK = re.compile(r"[\s_\-\u2010-\u2015]+")
+# To keep WordNet small, categories and relations are rows of `names`, a lemma is NULL where it is
+# its spelling, and a key that starts with its word, as Princeton's do, is stored from the % on.
 _TABLES = """
 CREATE TABLE about (identity, language, size);
+CREATE TABLE names (id INTEGER PRIMARY KEY, name UNIQUE);
 CREATE TABLE concepts (id INTEGER PRIMARY KEY, category, definition, examples);
 CREATE TABLE senses (id INTEGER PRIMARY KEY, concept, key, lemma, pos, number, count, spelling);
 CREATE TABLE links (concept, sense, relation, to_concept, to_sense,
     PRIMARY KEY (concept, sense, relation, to_concept, to_sense)) WITHOUT ROWID;
+CREATE TABLE opposites (place INTEGER PRIMARY KEY, sense);
 CREATE TABLE inflections (form, lemma, pos, PRIMARY KEY (form, lemma, pos)) WITHOUT ROWID;
 """
-_INDEXES = """
+WHOLE_KEY = "substr(key, 1, 1) != '%'"
+_INDEXES = f"""
 CREATE INDEX senses_by_concept ON senses (concept);
-CREATE INDEX senses_by_key ON senses (key);
+CREATE INDEX senses_by_key ON senses (key) WHERE {WHOLE_KEY};
 CREATE INDEX senses_by_spelling ON senses (spelling);
 """
 
@@ -71,30 +76,58 @@ def spaced(word: str) -> str:
     return _WORD_BREAK.sub(" ", word).strip() or word
 
 
+def headword(lemma: str) -> str:
+    """A lemma as sense keys and names write it."""
+    return lemma.lower().replace(" ", "_")
+
+
 def write(
     database: sqlite3.Connection, contents: Contents, identity: str, fold: Callable[[str], str]
 ) -> None:
     """Fill an empty database. Words are indexed as `fold` spells them."""
-    database.executescript("PRAGMA journal_mode = OFF;" + _TABLES)
-    about = identity, contents.language, len(contents.concepts)
-    database.execute("INSERT INTO about VALUES (?, ?, ?)", about)
-    database.executemany(
-        "INSERT INTO concepts VALUES (?, ?, ?, ?)",
-        (
-            (index, row.category, row.definition, EXAMPLE_SEPARATOR.join(row.examples))
+    names = {link.relation for link in contents.links} | {row.category for row in contents.concepts}
+    codes = {name: code for code, name in enumerate(sorted(names))}
+    tables: dict[str, list[tuple[object, ...]]] = {
+        "about": [(identity, contents.language, len(contents.concepts))],
+        "names": [(code, name) for name, code in codes.items()],
+        "concepts": [
+            (index, codes[row.category], row.definition, EXAMPLE_SEPARATOR.join(row.examples))
             for index, row in enumerate(contents.concepts)
+        ],
+        "senses": [(index, *_packed(row, fold)) for index, row in enumerate(contents.senses)],
+        "links": sorted({(*link[:2], codes[link.relation], *link[3:]) for link in contents.links}),
+        "opposites": list(enumerate(_opposites(contents.links))),
+        "inflections": sorted(
+            {
+                (spaced(fold(form)), spaced(fold(lemma)), pos)
+                for form, lemma, pos in contents.inflections
+            }
         ),
-    )
-    database.executemany(
-        "INSERT INTO senses VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        ((index, *row, spaced(fold(row.lemma))) for index, row in enumerate(contents.senses)),
-    )
-    database.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", sorted(set(contents.links)))
-    database.executemany(
-        "INSERT OR IGNORE INTO inflections VALUES (?, ?, ?)",
-        (
-            (spaced(fold(form)), spaced(fold(lemma)), pos)
-            for form, lemma, pos in contents.inflections
-        ),
-    )
+    }
+    database.executescript("PRAGMA journal_mode = OFF;" + _TABLES)
+    for name, rows in tables.items():
+        if rows:
+            slots = ", ".join("?" * len(rows[0]))
+            database.executemany(f"INSERT INTO {name} VALUES ({slots})", rows)
     database.executescript(_INDEXES)
+
+
+def _packed(row: SenseRow, fold: Callable[[str], str]) -> tuple[object, ...]:
+    spelling, word = spaced(fold(row.lemma)), headword(row.lemma)
+    key = row.key.removeprefix(word) if row.key.startswith(f"{word}%") else row.key
+    lemma = None if row.lemma == spelling else row.lemma
+    return row.concept, key, lemma, row.pos, row.number, row.tag_count, spelling
+
+
+def _opposites(links: list[LinkRow]) -> list[int]:
+    """Senses, two by two: the first antonyms that join each two concepts."""
+    antonyms = sorted(
+        (sorted((link.sense, link.to_sense)), sorted((link.concept, link.to_concept)))
+        for link in links
+        if link.relation == "antonym" and WHOLE_CONCEPT not in (link.sense, link.to_sense)
+    )
+    pairs: dict[tuple[int, int], list[int]] = {}
+    for senses, (concept, opposite) in antonyms:
+        if concept != opposite:
+            pairs.setdefault((concept, opposite), senses)
+    return [sense for senses in pairs.values() for sense in senses]

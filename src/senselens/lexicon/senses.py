@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from senselens.lexicon.schema import headword
+
 
 @dataclass(frozen=True, slots=True)
 class Sense:
@@ -26,4 +28,4 @@ class Sense:
 
 def sense_name(lemma: str, pos: str, number: int) -> str:
     """`keep_track.v.01`. The letter x stands for no part of speech."""
-    return f"{lemma.lower().replace(' ', '_')}.{pos or 'x'}.{number:02}"
+    return f"{headword(lemma)}.{pos or 'x'}.{number:02}"
