@@ -1,5 +1,3 @@
-import importlib
-
 import numpy as np
 import pytest
 from scipy import stats as scipy_stats
@@ -73,8 +71,7 @@ def test_a_third_group_does_not_disturb_a_pair(rng):
 def test_results_ignore_batch_size_origin_and_unit_of_measure(rng, monkeypatch):
     values, groups, units = error_rates.paired(rng, shared=10)
     whole = compare(values, groups, units, resamples=200)
-    module = importlib.import_module("senselens.stats.differences")
-    monkeypatch.setattr(module, "_BATCH_VALUES", 300)
+    monkeypatch.setattr("senselens.stats.permutation._BATCH_VALUES", 300)
     pieces = compare(1e4 - values / 1e3, groups, units, resamples=200)
     np.testing.assert_array_equal(pieces.p_adjusted, whole.p_adjusted)
     np.testing.assert_allclose(pieces.error * 1e3, whole.error, rtol=1e-6)

@@ -1,20 +1,26 @@
 """Statistics on plain arrays. Nothing here knows a model, a table or a scale."""
 
 from senselens.stats.correlation import Correlation, correlation
-from senselens.stats.differences import MIN_UNITS, RESAMPLES, Differences, differences
+from senselens.stats.differences import Differences, differences
+from senselens.stats.distances import Distances, distances
 from senselens.stats.estimates import Estimate, mean, share
-from senselens.stats.units import Sample, samples
+from senselens.stats.permutation import RESAMPLES, check_resampling
+from senselens.stats.units import MIN_UNITS, Sample, sample, samples
 
 __all__ = [
     "MIN_UNITS",
     "RESAMPLES",
     "Correlation",
     "Differences",
+    "Distances",
     "Estimate",
     "Sample",
+    "check_resampling",
     "correlation",
     "differences",
+    "distances",
     "mean",
+    "sample",
     "samples",
     "share",
 ]

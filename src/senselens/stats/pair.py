@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from senselens.stats.permutation import Relabelling, Seed, Sums
 from senselens.stats.units import Sample
 
 _ROUNDING = 1e-12
@@ -32,47 +33,35 @@ class Pair:
     """Two samples, which may share none, some or all of their units.
 
     The variance sums each unit's squared influence on the difference. That is Welch's test when
-    no unit is shared, and the paired t-test when all are. It needs only sums and sums of squares,
-    so a batch of labellings costs one matrix product.
+    no unit is shared, and the paired t-test when all are. It needs only sums and sums of squares.
     """
 
-    def __init__(self, group: Sample, reference: Sample, seed: int | list[int]) -> None:
-        _, in_group, in_reference = np.intersect1d(
-            group.units, reference.units, assume_unique=True, return_indices=True
-        )
+    def __init__(self, group: Sample, reference: Sample, seed: Seed) -> None:
         self.sizes = len(group), len(reference)
-        self.shared = len(in_group)
         # Values near 0 and at most 1 keep the sums of squares from cancelling or overflowing.
-        values = np.vstack([group.values, reference.values]) - reference.values[0]
-        self.spread = np.abs(values).max(axis=0)
-        values /= np.where(self.spread > 0, self.spread, 1)
-        moments = np.hstack([values, values**2])
-        in_reference += len(group)
+        origin = reference.values[0]
+        self.spread = np.maximum(
+            *(np.abs(s.values - origin).max(axis=0) for s in (group, reference))
+        )
 
-        self._single = np.delete(moments, np.r_[in_group, in_reference], axis=0)
-        self._single_total = self._single.sum(axis=0)
-        self._labels = (np.arange(len(self._single)) < len(group) - self.shared).astype(np.float64)
-        self._steps = moments[in_group] - moments[in_reference]
-        self._shared_totals = moments[in_group].sum(axis=0), moments[in_reference].sum(axis=0)
-        self._products = (values[in_group] * values[in_reference]).sum(axis=0)
-        self._shuffler, self._coin = np.random.default_rng(seed).spawn(2)
+        def moments(sample: Sample) -> Sample:
+            values = (sample.values - origin) / np.where(self.spread > 0, self.spread, 1)
+            return Sample(np.hstack([values, values**2]), sample.units)
+
+        self._relabelling = Relabelling(moments(group), moments(reference), seed)
+        one, other = (values[:, : len(origin)] for values in self._relabelling.shared)
+        self.shared, self._products = len(one), (one * other).sum(axis=0)
 
     def observed(self) -> Fit:
         """The fit to the labels as given, in units of `spread`."""
-        return self._fit(self._labels[None], np.zeros((1, self.shared)))
+        return self._fit(*self._relabelling.observed())
 
     def relabelled(self, count: int) -> Fit:
-        """Fits after units of one group are shuffled, and shared units swap sides at random."""
-        labels = np.tile(self._labels, (count, 1))
-        self._shuffler.permuted(labels, axis=1, out=labels)
-        return self._fit(labels, self._coin.random((count, self.shared)).round())
+        return self._fit(*self._relabelling.drawn(count))
 
-    def _fit(self, labels: np.ndarray, swaps: np.ndarray) -> Fit:
-        chosen, moved = labels @ self._single, swaps @ self._steps
-        group = _side(chosen, self._shared_totals[0] - moved, self.sizes[0], self.shared)
-        reference = _side(
-            self._single_total - chosen, self._shared_totals[1] + moved, self.sizes[1], self.shared
-        )
+    def _fit(self, group_sums: Sums, reference_sums: Sums) -> Fit:
+        group = _side(*group_sums, self.sizes[0], self.shared)
+        reference = _side(*reference_sums, self.sizes[1], self.shared)
         products = (
             self._products
             - group.mean * reference.shared_sum

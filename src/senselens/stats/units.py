@@ -9,6 +9,9 @@ from scipy import sparse
 
 from senselens.errors import InputError
 
+MIN_UNITS = 5
+"""The fewest that a group needs for an interval or a p-value."""
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -23,33 +26,35 @@ class Sample:
     def __len__(self) -> int:
         return len(self.units)
 
+    @property
+    def mean(self) -> np.ndarray:
+        """(columns,), and NaN without any unit."""
+        return self.values.sum(axis=0) / (len(self) or np.nan)
+
+
+def sample(values: ArrayLike, units: ArrayLike) -> Sample:
+    """Average `values` (n, columns) by `units` (n,). A unit counts once, whatever its rows."""
+    table = np.asarray(values, dtype=np.float64)
+    names, unit_of, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    if not np.isfinite(table).all():
+        raise InputError("Some values are missing or infinite; leave those rows out.")
+    members = sparse.csr_array(
+        (np.ones(len(table)), (unit_of, np.arange(len(table)))), shape=(len(names), len(table))
+    )
+    return Sample(members @ table / sizes[:, None], names)
+
 
 def samples(
     values: ArrayLike, groups: ArrayLike, units: ArrayLike | None = None
 ) -> dict[Any, Sample]:
-    """Split `values` (n, columns) by `groups` (n,), in sorted order, and average each unit.
-
-    Without `units` (n,), every row is a unit. A unit counts once, however many rows it has.
-    """
-    table = np.asarray(values, dtype=np.float64)
+    """A `sample` for each of `groups` (n,), in sorted order. Without `units`, each row is one."""
+    table = np.asarray(values)
     table = table[:, None] if table.ndim == 1 else table
-    labels, group_of = np.unique(np.asarray(groups), return_inverse=True)
-    names, unit_of = np.unique(
-        np.arange(len(table)) if units is None else np.asarray(units), return_inverse=True
-    )
+    labels, group_of = np.unique(groups, return_inverse=True)
+    unit_of = np.arange(len(table)) if units is None else np.asarray(units)
     if not len(table) == len(group_of) == len(unit_of):
         raise InputError("Values, groups and units differ in length; give one of each per row.")
-    if not np.isfinite(table).all():
-        raise InputError("Some values are missing or infinite; leave those rows out.")
-    cells, cell_of, sizes = np.unique(
-        group_of * len(names) + unit_of, return_inverse=True, return_counts=True
-    )
-    members = sparse.csr_array(
-        (np.ones(len(table)), (cell_of, np.arange(len(table)))), shape=(len(cells), len(table))
-    )
-    means = members @ table / sizes[:, None]
-    edges = np.searchsorted(cells, np.arange(len(labels) + 1) * len(names))
     return {
-        label: Sample(means[first:last], names[cells[first:last] % len(names)])
-        for label, first, last in zip(labels.tolist(), edges[:-1], edges[1:], strict=True)
+        label: sample(table[group_of == place], unit_of[group_of == place])
+        for place, label in enumerate(labels.tolist())
     }

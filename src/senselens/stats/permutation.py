@@ -1,0 +1,83 @@
+"""Random relabellings of two groups, and the p-values that follow from them."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from senselens.errors import InputError
+from senselens.stats.units import Sample
+
+RESAMPLES = 2000
+MAX_RESAMPLES = 1_000_000
+_BATCH_VALUES = 1 << 22
+_TIE = 1e-7
+
+Seed = int | list[int]
+Sums = tuple[np.ndarray, np.ndarray]
+"""A group's sums over the units that it alone has, and over shared ones: (labellings, columns)."""
+
+
+class Relabelling:
+    """Units of one group are shuffled between the groups, and shared units swap sides.
+
+    A batch of labellings costs one matrix product.
+    """
+
+    def __init__(self, group: Sample, reference: Sample, seed: Seed) -> None:
+        _, in_group, in_reference = np.intersect1d(
+            group.units, reference.units, assume_unique=True, return_indices=True
+        )
+        self.shared = group.values[in_group], reference.values[in_reference]
+        """The shared units' values on either side."""
+        self._single = np.vstack(
+            [np.delete(group.values, in_group, 0), np.delete(reference.values, in_reference, 0)]
+        )
+        self._own = len(group) - len(in_group)
+        self._steps = self.shared[0] - self.shared[1]
+        self._totals = [values.sum(axis=0) for values in (self._single, *self.shared)]
+        self._shuffler, self._coin = np.random.default_rng(seed).spawn(2)
+
+    def observed(self) -> tuple[Sums, Sums]:
+        """The group's and the reference's sums, as labelled."""
+        return self._sums(self._single[None, : self._own].sum(axis=1), 0 * self._totals[1][None])
+
+    def drawn(self, count: int) -> tuple[Sums, Sums]:
+        labels = np.zeros((count, len(self._single)))
+        labels[:, : self._own] = 1
+        self._shuffler.permuted(labels, axis=1, out=labels)
+        swaps = self._coin.random((count, len(self._steps))).round()
+        return self._sums(labels @ self._single, swaps @ self._steps)
+
+    def _sums(self, chosen: np.ndarray, moved: np.ndarray) -> tuple[Sums, Sums]:
+        single, group, reference = self._totals
+        return (chosen, group - moved), (single - chosen, reference + moved)
+
+
+def check_resampling(resamples: int, seed: int) -> None:
+    if not 0 <= resamples <= MAX_RESAMPLES:
+        raise InputError(f"Cannot take {resamples:,} resamples; choose 0 to {MAX_RESAMPLES:,}.")
+    if seed < 0:
+        raise InputError(f"The seed {seed} is negative; choose 0 or more.")
+
+
+def batch_sizes(resamples: int, values_each: int) -> Iterator[int]:
+    """Counts that add up to `resamples`, and keep memory bounded."""
+    size = max(1, _BATCH_VALUES // values_each)
+    return (min(size, resamples - done) for done in range(0, resamples, size))
+
+
+def p_values(observed: np.ndarray, batches: Iterable[np.ndarray]) -> np.ndarray:
+    """Plain and Westfall–Young step-down p-values: (2, tests).
+
+    `observed` is (tests,), each batch is (labellings, tests), and larger is more extreme.
+    """
+    order = np.argsort(observed, kind="stable")
+    bars = observed[order] - _TIE * (1 + np.abs(observed[order]))
+    reached, total = np.ones((2, len(observed))), 1  # the observed labelling counts as one
+    for batch in batches:
+        sizes = batch[:, order]
+        reached[0] += (sizes >= bars).sum(axis=0)
+        reached[1] += (np.maximum.accumulate(sizes, axis=1) >= bars).sum(axis=0)
+        total += len(batch)
+    reached[1] = np.maximum.accumulate(reached[1, ::-1])[::-1]
+    return reached[:, np.argsort(order)] / total
