@@ -14,8 +14,8 @@ from senselens.text.targets import fold
 MEMO_SIZE = 1 << 16
 """How many answers each memoised look-up keeps."""
 
-_SENSES = """SELECT key, coalesce(lemma, spelling), pos, number, s.concept, definition, examples, count
-FROM senses s JOIN concepts c ON c.id = s.concept """
+_SENSES = """SELECT key, coalesce(lemma, spelling), pos, number, s.concept, definition,
+examples, count FROM senses s JOIN concepts c ON c.id = s.concept """
 
 
 def spelling(word: str) -> str:
