@@ -9,10 +9,12 @@ from senselens.definitions import Definer, Ranking
 from senselens.lexicon.dictionary import Dictionary
 from senselens.results import Comparison, Difference, Explanation, OnScale, Score
 from senselens.scales import ranking
+from senselens.scales.other_senses import OtherSenses
 from senselens.scales.space import Space
 from senselens.text.uses import Use
 
 _BLOCK = 256
+_PLAUSIBLE_SENSES = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,57 +43,75 @@ class Explainer:
         ]
 
     def compare(self, uses: Sequence[Use], states: np.ndarray) -> Comparison:
-        first, second = self.explain(uses, states)
         vectors, own = self._split(states)
         (a, b), relevance = self.space.scores(vectors), self.space.relevance(vectors).max(axis=0)
+        rows: Sequence[int] = range(len(a))
+        if self.choose and self.method == "basis":
+            rows = ranking.largest(b - a, self.top)
+        elif self.choose:
+            one, other = self._vetoes(uses, self.definer.rank(uses, own, top=None))
+            # With one word in two senses, a scale that suits either of them is fair.
+            either = all if one.lemmas & other.lemmas else any
+            rows = ranking.differing(
+                self.space, vectors, self.top, lambda scale: either((one(scale), other(scale)))
+            )
         scales = [
             Difference(
                 *OnScale.names(self.space.scales[row]),
                 *(float(values[row]) for values in (a, b, b - a, relevance)),
             )
-            for row in self._rows(b - a, relevance, lambda: [])
+            for row in rows
         ]
+        first, second = self.explain(uses, states)
         same = float(self.definer.same_sense(uses[:1], own[:1], uses[1:], own[1:])[0])
         return Comparison(first, second, scales, same >= 0.5, same)
 
     def _block(self, uses: Sequence[Use], states: np.ndarray) -> list[Explanation]:
         vectors, own = self._split(states)
-        rankings = self.definer.rank(uses, own, top=self.top, open=self.open)
-        synonyms = self.definer.synonyms(uses, own)
-        readings = self.space.scores(vectors), self.space.relevance(vectors), rankings, synonyms
-        return [self._one(*row) for row in zip(uses, *readings, strict=True)]
-
-    def _one(
-        self,
-        use: Use,
-        scores: np.ndarray,
-        relevance: np.ndarray,
-        senses: Ranking,
-        synonyms: Sequence[str],
-    ) -> Explanation:
-        scales = [
-            Score(*OnScale.names(self.space.scales[row]), float(scores[row]), float(relevance[row]))
-            for row in self._rows(scores, relevance, lambda: [])
+        listed = self.definer.rank(uses, own, top=max(self.top, _PLAUSIBLE_SENSES))
+        shown = self.definer.rank(uses, own, top=self.top, open=True) if self.open else listed
+        scales = self._scales(vectors, self._vetoes(uses, listed))
+        readings = uses, shown, scales, self.definer.synonyms(uses, own)
+        return [
+            Explanation(
+                text=use.text,
+                target=use.target,
+                start=use.start,
+                end=use.end,
+                definitions=list(senses.definitions[: self.top]),
+                scales=its_scales,
+                synonyms=list(synonyms),
+                open=senses.open,
+                poor_fit=senses.poor_fit,
+                method=self.method,
+            )
+            for use, senses, its_scales, synonyms in zip(*readings, strict=True)
         ]
-        return Explanation(
-            text=use.text,
-            target=use.target,
-            start=use.start,
-            end=use.end,
-            definitions=list(senses.definitions),
-            scales=scales,
-            synonyms=list(synonyms),
-            open=senses.open,
-            poor_fit=senses.poor_fit,
-            method=self.method,
-        )
 
-    def _rows(self, values: np.ndarray, relevance: np.ndarray, wrong: object) -> Sequence[int]:
-        if not self.choose:
-            return range(len(values))
-        if self.method == "basis":
-            return ranking.largest(values, self.top)
-        return ranking._distinct(self.space, np.maximum(relevance, 0) * np.abs(values), self.top)
+    def _scales(self, vectors: np.ndarray, vetoes: Sequence[OtherSenses]) -> list[list[Score]]:
+        scores, relevance = self.space.scores(vectors), self.space.relevance(vectors)
+        chosen: Sequence[Sequence[int]] = [range(len(self.space.scales))] * len(vectors)
+        if self.choose and self.method == "basis":
+            chosen = [ranking.largest(row, self.top) for row in scores]
+        elif self.choose:
+            chosen = ranking.telling(self.space, vectors, self.top, vetoes)
+        return [
+            [
+                Score(
+                    *OnScale.names(self.space.scales[row]),
+                    float(scores[use, row]),
+                    float(relevance[use, row]),
+                )
+                for row in rows
+            ]
+            for use, rows in enumerate(chosen)
+        ]
+
+    def _vetoes(self, uses: Sequence[Use], rankings: Sequence[Ranking]) -> list[OtherSenses]:
+        return [
+            OtherSenses(self.dictionary, use, {d.sense_key: d.probability for d in its.definitions})
+            for use, its in zip(uses, rankings, strict=True)
+        ]
 
     def _split(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The vectors for the scales, and the states for the definitions."""

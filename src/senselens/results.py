@@ -1,15 +1,18 @@
 """What `explain`, `compare` and `across_layers` return."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from senselens.definitions.results import Definition
-from senselens.scales.scale import Scale
-from senselens.scales.space import Space
-from senselens.text.uses import Use
+if TYPE_CHECKING:  # these bring in torch, which showing a result does not need
+    from senselens.definitions.results import Definition
+    from senselens.scales.scale import Scale
+    from senselens.scales.space import Space
+    from senselens.text.uses import Use
 
 
 class Displayed:
@@ -111,7 +114,7 @@ class LayerScores(Displayed):
     @classmethod
     def of(
         cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str
-    ) -> "LayerScores":
+    ) -> LayerScores:
         """`states` is (layers, width), with a space for each layer."""
         scores = np.array([space.scores(x) for space, x in zip(spaces, states, strict=True)])
         courses = [

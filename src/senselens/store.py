@@ -16,6 +16,7 @@ from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from senselens import __version__
 from senselens.errors import StoreError, first_line
 from senselens.progress import notice
 
@@ -112,7 +113,7 @@ def cached(kind: str, source: Source, build: Callable[[], Stored]) -> Stored:
     """Take arrays from the package or the cache, or build them once among all processes."""
     if found := shipped(kind, source):
         return found
-    path = cache_dir() / f"{kind}-{digest([FORMAT, source])}.safetensors"
+    path = cache_dir() / f"{kind}-{digest([__version__, source])}.safetensors"
     with suppress(StoreError):
         return load(path, kind, source)
     with locked(path):

@@ -13,9 +13,19 @@ from senselens.errors import SenselensError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for (
-    name
-) in ["explain", "compare", "score", "define", "contrast", "senses", "probe", "classifier", "train", "serve", "scales"]:
+for name in [
+    "explain",
+    "compare",
+    "score",
+    "define",
+    "contrast",
+    "senses",
+    "probe",
+    "classifier",
+    "train",
+    "serve",
+    "scales",
+]:
     if find_spec(f"senselens.cli.{name}"):
         module = import_module(f"senselens.cli.{name}")
         if hasattr(module, "app"):

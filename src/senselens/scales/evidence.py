@@ -1,18 +1,22 @@
 """Which sentences stand for a term of a pole, and how much each counts."""
 
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.examples import example_uses
-from senselens.lexicon.senses import Sense
 from senselens.scales.embedder import Embedder
-from senselens.scales.scale import Term
+from senselens.scales.scale import Scale, Term
 from senselens.text.uses import Use
 
-RELATIONS = ("similar",)
-RELATED_WEIGHT = 1.0
-MAX_RELATED = 30
+# Chosen on the development half of benchmarks/top_scales.py.
+_DEFINITION_WEIGHT = 1.5
+_SIMILAR_WEIGHT = 0.7
+_HEAD_START = 0.03
 
 
 class Evidence(NamedTuple):
@@ -27,31 +31,48 @@ def examples_alone(embedder: Embedder, dictionary: Dictionary, term: Term) -> li
     return _weighing([piece for piece in own if not piece.is_template] or own, 1.0)
 
 
-def widened(
-    embedder: Embedder, dictionary: Dictionary, term: Term, without: Collection[int] = ()
-) -> list[Evidence]:
-    """A term's examples and definition, and those of related concepts that are not in `without`."""
-    related = [
+def widened(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evidence]:
+    """A term's examples and definition, and those of the near-synonyms that it heads."""
+    concepts = _similar(dictionary).get(term.sense.concept, []) if term.sense else []
+    similar = [
         piece
-        for sense in (_related(dictionary, term.sense, without) if term.sense else ())
-        for piece in _weighing(_own(embedder, dictionary, Term.of(sense)), 1.0)
+        for concept in concepts
+        for piece in _weighing(
+            _own(embedder, dictionary, Term.of(dictionary.members(concept)[0])), 1.0
+        )
     ]
     own = _weighing(_own(embedder, dictionary, term), 1.0)
-    return _weighing(own + _weighing(related, RELATED_WEIGHT), 1.0)
+    return _weighing(own + _weighing(similar, _SIMILAR_WEIGHT * math.sqrt(len(concepts))), 1.0)
+
+
+def head_starts(dictionary: Dictionary, scales: Sequence[Scale]) -> np.ndarray:
+    """What each pole's likeness is raised by: (scales, 2).
+
+    A pole with many near-synonyms applies to more words, and their mean is further from each.
+    """
+    similar = _similar(dictionary)
+    counts = [
+        [max((len(similar.get(s.concept, ())) for s in pole.senses), default=0) for pole in poles]
+        for poles in ((scale.low, scale.high) for scale in scales)
+    ]
+    return _HEAD_START * np.log1p(np.array(counts, np.float32))
 
 
 def _own(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evidence]:
     examples = term.examples or (example_uses(dictionary, term.sense) if term.sense else ())
     evidence = [Evidence(use, 1.0, False) for use in examples if embedder.sees_context(use)]
     if term.definition:
-        evidence.append(Evidence(embedder.template(term.word, term.definition), 1.0, True))
+        template = embedder.template(term.word, term.definition)
+        evidence.append(Evidence(template, _DEFINITION_WEIGHT, True))
     return evidence or [Evidence(use, 1.0, False) for use in examples]
 
 
-def _related(dictionary: Dictionary, sense: Sense, without: Collection[int]) -> Iterator[Sense]:
-    concepts = dict.fromkeys(other.concept for other in dictionary.related(sense, *RELATIONS))
-    for concept in [concept for concept in concepts if concept not in without][:MAX_RELATED]:
-        yield dictionary.members(concept)[0]
+@lru_cache(maxsize=4)
+def _similar(dictionary: Dictionary) -> dict[int, list[int]]:
+    similar: dict[int, list[int]] = {}
+    for concept, other in dictionary.concept_links("similar"):
+        similar.setdefault(concept, []).append(other)
+    return similar
 
 
 def _weighing(evidence: Sequence[Evidence], total: float) -> list[Evidence]:

@@ -1,26 +1,43 @@
 """Choose the few scales that a person is shown."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
+from os.path import commonprefix
 
 import numpy as np
 
+from senselens.scales.reference import unit
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
 
+Veto = Callable[[Scale], bool]
+
+# Adjectives describe a word. Other pairs (bull and bear) must apply much better to be shown.
+_HANDICAP = {"n": 0.1, "v": 0.05, "r": 0.05}
+_NO_EXAMPLES_HANDICAP = 0.02
+# Further out than this, a score says no more about whether its scale is worth showing.
+_FAR = 3.0
+_DUPLICATE_COSINE = 0.45
+_STEM_LETTERS = 5
+
 
 def telling(
-    space: Space, vector: np.ndarray, count: int, *, wrong_concepts: Collection[int] = ()
-) -> list[int]:
-    """The scales that apply to a use and place it far from the middle."""
-    strength = np.maximum(space.relevance(vector), 0) * np.abs(space.scores(vector))
-    return _distinct(space, strength, count)
+    space: Space, vectors: np.ndarray, count: int, vetoes: Sequence[Veto] | None = None
+) -> list[list[int]]:
+    """For each of (uses, width), the scales whose pole it is both like and towards."""
+    scores, likeness = space.scores(vectors), space.likeness(vectors)
+    towards = np.where(scores > 0, likeness[..., 1], likeness[..., 0])
+    strengths = _strength(space, towards, np.minimum(np.abs(scores), _FAR))
+    return [
+        _distinct(space, strength, count, vetoes[row] if vetoes else None)
+        for row, strength in enumerate(strengths)
+    ]
 
 
-def differing(space: Space, vectors: np.ndarray, count: int) -> list[int]:
+def differing(space: Space, vectors: np.ndarray, count: int, veto: Veto | None = None) -> list[int]:
     """The scales that apply to either of (2, width) and set the two furthest apart."""
     first, second = space.scores(vectors)
-    strength = np.maximum(space.relevance(vectors).max(axis=0), 0) * np.abs(first - second)
-    return _distinct(space, strength, count)
+    strength = _strength(space, space.relevance(vectors).max(axis=0), np.abs(first - second))
+    return _distinct(space, strength, count, veto)
 
 
 def largest(values: np.ndarray, count: int) -> list[int]:
@@ -28,15 +45,42 @@ def largest(values: np.ndarray, count: int) -> list[int]:
     return np.argsort(-np.abs(values), kind="stable")[:count].tolist()
 
 
-def _distinct(space: Space, strength: np.ndarray, count: int) -> list[int]:
+def _strength(space: Space, relevance: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    handicaps = np.array([_handicap(scale) for scale in space.scales], np.float32)
+    return np.maximum(relevance - handicaps, 1e-3) * distance
+
+
+def _handicap(scale: Scale) -> float:
+    low, high = scale.low.terms[0].sense, scale.high.terms[0].sense
+    if not (low and high) or len(scale.high.terms) > 1:
+        return 0.0
+    obscurity = _NO_EXAMPLES_HANDICAP * ((not low.examples) + (not high.examples))
+    return _HANDICAP.get(high.pos, 0) + obscurity
+
+
+def _distinct(space: Space, strength: np.ndarray, count: int, veto: Veto | None) -> list[int]:
+    """The strongest scales. Vetoed ones and near-duplicates come only when no others are left."""
+    order = np.argsort(-strength).tolist()
     chosen: list[int] = []
-    for row in largest(strength, len(strength)):
-        if not any(_words(space.scales[row]) & _words(space.scales[other]) for other in chosen):
+    words: set[str] = set()
+    for row in order if count < len(order) else ():
+        scale = space.scales[row]
+        own = {scale.low.label.lower(), scale.high.label.lower()}
+        if any(_same_stem(a, b) for a in own for b in words) or (veto and veto(scale)):
+            continue
+        if not _near_any(space, row, chosen):
             chosen.append(row)
+            words |= own
         if len(chosen) == count:
-            break
-    return chosen
+            return chosen
+    return list(dict.fromkeys(chosen + order))[:count]
 
 
-def _words(scale: Scale) -> set[str]:
-    return {scale.low.label, scale.high.label}
+def _same_stem(one: str, other: str) -> bool:
+    """As "kind" and "kindness" have, or "ebb" and "ebbtide"."""
+    return len(commonprefix([one, other])) >= min(len(one), len(other), _STEM_LETTERS)
+
+
+def _near_any(space: Space, row: int, others: list[int]) -> bool:
+    axis, *axes = unit(np.diff(space.poles[[row, *others]], axis=1)[:, 0])
+    return any(abs(axis @ other) > _DUPLICATE_COSINE for other in axes)

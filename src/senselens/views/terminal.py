@@ -9,10 +9,10 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from senselens.results import Comparison, Explanation, LayerScores, OnScale
+
 if TYPE_CHECKING:
     import polars as pl
-
-    from senselens.results import Comparison, Explanation, LayerScores, OnScale
 
 _HALF_BAR = 12
 _CONTEXT = 120
@@ -21,8 +21,12 @@ _MAX_WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
-def show(result: "Explanation | Comparison | LayerScores") -> None:
+def show(result: Explanation | Comparison | LayerScores) -> None:
     _print(Group(Text(), render(result)))
+
+
+def show_text(text: str) -> None:
+    _print(plain(text))
 
 
 def show_table(frame: "pl.DataFrame", title: str | None = None) -> None:
@@ -32,13 +36,11 @@ def show_table(frame: "pl.DataFrame", title: str | None = None) -> None:
         justify: Any = "right" if kind.is_numeric() else "left"
         table.add_column(plain(name), justify=justify, overflow="fold")
     for row in frame.iter_rows():
-        table.add_row(*(plain(_cell(value)) for value in row))
+        table.add_row(*(plain(cell(value)) for value in row))
     _print(Group(plain(title, "bold"), table) if title else table)
 
 
-def render(result: "Explanation | Comparison | LayerScores") -> RenderableType:
-    from senselens.results import Comparison, Explanation
-
+def render(result: Explanation | Comparison | LayerScores) -> RenderableType:
     if isinstance(result, Explanation):
         return Group(*_explanation(result))
     return Group(*(_comparison(result) if isinstance(result, Comparison) else _layers(result)))
@@ -59,7 +61,7 @@ def _print(renderable: RenderableType) -> None:
     console.file.write(text.encode(console.encoding, "replace").decode(console.encoding))
 
 
-def _explanation(result: "Explanation") -> Iterator[RenderableType]:
+def _explanation(result: Explanation) -> Iterator[RenderableType]:
     yield _marked(result)
     yield Text()
     yield _heading("Definitions", "from the whole dictionary" if result.open else "")
@@ -74,7 +76,7 @@ def _explanation(result: "Explanation") -> Iterator[RenderableType]:
     yield _indented(table)
 
 
-def _comparison(result: "Comparison") -> Iterator[RenderableType]:
+def _comparison(result: Comparison) -> Iterator[RenderableType]:
     for letter, style, use in (("A", "cyan", result.first), ("B", "yellow", result.second)):
         yield Text.assemble((f"{letter} ", f"bold {style}"), _marked(use))
         yield from _definitions(use, 1)
@@ -92,7 +94,7 @@ def _comparison(result: "Comparison") -> Iterator[RenderableType]:
     yield _indented(table)
 
 
-def _layers(result: "LayerScores") -> Iterator[RenderableType]:
+def _layers(result: LayerScores) -> Iterator[RenderableType]:
     yield _marked(result)
     yield Text()
     yield _heading("Scales by layer", _unit(result))
@@ -105,7 +107,7 @@ def _layers(result: "LayerScores") -> Iterator[RenderableType]:
     yield _indented(table)
 
 
-def _marked(use: "Explanation | LayerScores") -> Text:
+def _marked(use: Explanation | LayerScores) -> Text:
     before, after = use.text[: use.start], use.text[use.end :]
     return Text.assemble(
         plain(before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]),
@@ -114,7 +116,7 @@ def _marked(use: "Explanation | LayerScores") -> Text:
     )
 
 
-def _definitions(use: "Explanation", count: int) -> Iterator[RenderableType]:
+def _definitions(use: Explanation, count: int) -> Iterator[RenderableType]:
     table = Table.grid(
         Column(justify="right", min_width=4), Column(no_wrap=True), Column(), padding=(0, 2)
     )
@@ -133,13 +135,13 @@ def _heading(title: str, remark: str) -> Text:
     return Text.assemble((title, "bold"), (f" · {remark}" if remark else "", "dim"))
 
 
-def _unit(use: "Explanation | LayerScores") -> str:
+def _unit(use: Explanation | LayerScores) -> str:
     if use.method == "basis":
         return "SensePOLAR's coordinates"
     return "in standard deviations from an average word"
 
 
-def _reach(use: "Explanation", scores: Sequence[float]) -> float:
+def _reach(use: Explanation, scores: Sequence[float]) -> float:
     """The score at a bar's end. Standard scores share one, so that explanations compare."""
     return max([1e-9 if use.method == "basis" else 4.0, *map(abs, scores)])
 
@@ -154,11 +156,11 @@ def _scale_table(numbers: Sequence[str]) -> Table:
     )
 
 
-def _poles(scale: "OnScale", score: float) -> tuple[Text, Text]:
+def _poles(scale: OnScale, score: float) -> tuple[Text, Text]:
     return plain(scale.low, "bold" * (score < 0)), plain(scale.high, "bold" * (score > 0))
 
 
-def _score(use: "Explanation | LayerScores", score: float) -> str:
+def _score(use: Explanation | LayerScores, score: float) -> str:
     return f" {score:+.3f}" if use.method == "basis" else f" {score:+.1f}"
 
 
@@ -186,7 +188,7 @@ def _indented(renderable: RenderableType) -> Padding:
     return Padding(renderable, (0, 0, 0, 2), expand=False)
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}" if abs(value) >= 0.001 or value == 0 else f"{value:.1e}"
     return "" if value is None else str(value)
