@@ -20,23 +20,23 @@ from senselens.corpus.job import Job
 from senselens.lexicon.dictionary import open_dictionary
 
 
-def common_terms(texts: list[str], count: int) -> list[str]:
-    """Nine words to each phrase, drawn from those ranked 100 to 5,000 in frequency."""
+def common_terms(texts: list[str], count: int, phrases: int) -> list[str]:
+    """Words and two-word phrases, drawn from those ranked 100 to 5,000 in frequency."""
     words = re.findall("[a-z]+", " ".join(texts).lower())
     pairs = map(" ".join, pairwise(words))
     rng = random.Random(0)
     return [
         term
-        for found, share in ((words, count - count // 10), (pairs, count // 10))
+        for found, share in ((words, count - phrases), (pairs, phrases))
         for term, _ in rng.sample(Counter(found).most_common(5000)[100:], share)
     ]
 
 
-def main(data: Path, terms: int = 1000) -> None:
+def main(data: Path, terms: int = 1000, phrases: int = 100) -> None:
     with (data / "newsgroups.jsonl").open(encoding="utf-8") as lines:
         texts = [json.loads(line)["text"] for line in lines]
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
-    finding, table = Finding(terms=common_terms(texts, terms)), open_corpus(texts)
+    finding, table = Finding(terms=common_terms(texts, terms, phrases)), open_corpus(texts)
     started = time.process_time()
     job = Job(table, finding, Finder(finding, open_dictionary(), lemmas=False, whole_text=False))
     for name in ("first pass", "second pass"):

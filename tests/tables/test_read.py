@@ -36,6 +36,7 @@ def read(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.rstrip(),
         "Tea survey\n\n" + CLEAN + "\n,\n  \n",
+        "Exported,today\n" + CLEAN,
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("id,text", "ID, Text").replace(',"', ', "'),
         'id;text\n007;Der heiße Tee, süß\nnull;"He said ""no""; twice"\n',
@@ -77,6 +78,7 @@ def test_one_column_keeps_its_commas_and_quotes(read):
 def test_stray_quotes_in_an_unquoted_file_swallow_no_rows(read):
     rows = read('id\ttext\n1\t" Open\n2\tmiddle\n3\tshut "\n4\t"Whole"\n')
     assert rows.cells("text") == ['" Open', "middle", 'shut "', '"Whole"']
+    assert read('text\tnote\n" Open\nmiddle\tx\nshut "\n').frame.height == 3
 
 
 def test_a_quote_that_never_closes_names_its_row(read):
@@ -88,6 +90,7 @@ def test_plain_text_is_a_text_a_line(read):
     rows = read('"Go," she said\n\ncontext\na\tb\n', "story.txt")
     assert rows.cells("text") == ['"Go," she said', "context", "a\tb"]
     assert list(rows.numbers) == [1, 3, 4]
+    assert read("Text, context, and meaning\nA title\n", "essay.txt").frame.shape == (2, 1)
     assert read("id\ttext\n1\ta\n", "sheet.txt").frame.rows() == [("1", "a")]
 
 

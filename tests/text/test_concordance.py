@@ -19,6 +19,8 @@ TERMS = [
     "U.S.",
     "银行",
     "wave on",
+    "keep on track",
+    "x x",
 ]
 PIECES = [
     *("wave", "Waves", "WAVING", "geese", "kept", "keep", "track", "tracks", "won", "won't", "on"),
@@ -33,7 +35,12 @@ def found(terms, texts):
     return [(row, texts[row][start:end], term) for row, start, end, term in hits]
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=8))
+pieces = st.sampled_from(PIECES) | st.sampled_from(
+    ["wave ", "kept ", "on ", "track ", "x ", "U.S."]
+)
+
+
+@given(st.lists(st.lists(pieces, min_size=8, max_size=40).map("".join), max_size=8))
 def test_it_finds_what_occurrences_finds_term_by_term(texts):
     wanted = sorted(
         (row, *span, term)

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from senselens.cli.options import Output, ScaleNames, Word, with_lens_options
+from senselens.cli.options import Output, Plot, ScaleNames, Word, with_lens_options
+from senselens.errors import InputError
 from senselens.settings import Settings
 
 if TYPE_CHECKING:
     from senselens.corpus.finding import Finding
     from senselens.corpus.task import Task
+    from senselens.lens import Lens
+    from senselens.tables import Table
 
 
 def _finding(name: str, text: str, metavar: str | None = None) -> typer.models.OptionInfo:
@@ -33,7 +36,7 @@ DropUnmatched = Annotated[bool, _finding("--drop-unmatched", "Leave out texts wi
 Sample = Annotated[
     int | None, _finding("--sample", "Read at most N uses of each term in each group.", "N")
 ]
-By = Annotated[list[str] | None, _finding("--by", "The groups of a sample. Repeatable.", "COLUMN")]
+By = Annotated[list[str] | None, _finding("--by", "The groups of a sample or a chart.", "COLUMN")]
 Seed = Annotated[int, _finding("--seed", "The sample's seed.", "N")]
 TextColumn = Annotated[str | None, _finding("--text-column", "The column of texts.", "COLUMN")]
 WordColumn = Annotated[str | None, _finding("--word-column", "The column of words.", "COLUMN")]
@@ -45,20 +48,19 @@ ClusterAddress = Annotated[
 
 def run(
     settings: Settings,
-    file: str,
+    table: "Table",
     task: "Task",
     finding: "Finding",
     output: Path | None,
     cluster: str | None,
-) -> None:
+) -> "Lens":
+    """Load the model only now, so that a bad file has been reported at once."""
     from senselens import corpus
-
-    table = corpus.prepare(file, finding, output or "-")
-
-    from senselens.lens import Lens  # only now, so that a bad file is reported at once
+    from senselens.lens import Lens
 
     lens = Lens.from_settings(settings)
     corpus.run_to_file(lens, table, task, finding, output or "-", cluster=cluster)
+    return lens
 
 
 class Pooling(StrEnum):
@@ -89,6 +91,7 @@ def score(
     pooling: Annotated[
         Pooling, typer.Option("--pooling", help="For whole texts: all tokens, or the first.")
     ] = Pooling.MEAN,
+    plot: Plot = None,
     notes: Notes = False,
     cluster: ClusterAddress = None,
     word: Word = None,
@@ -103,6 +106,7 @@ def score(
 ) -> None:
     """Place every row of a table on scales. An interrupted run goes on where it stopped."""
     from senselens import corpus
+    from senselens.views.output import check_plot
 
     finding = corpus.Finding(
         word=word,
@@ -110,7 +114,7 @@ def score(
         content_words=content_words,
         drop_unmatched=drop_unmatched,
         sample=sample,
-        by=by or (),
+        by=() if plot and sample is None else by or (),
         seed=seed,
         notes=notes,
         text_column=text_column,
@@ -125,4 +129,17 @@ def score(
         replace=replace,
         whole_text=pooling.value if whole_text or pooling != Pooling.MEAN else None,
     )
-    run(settings, file, task, finding, output, cluster)
+    if plot and output is None:
+        raise InputError("The chart is drawn from the written table; give -o too.")
+    check_plot(plot)
+    table = corpus.prepare(file, finding, output)
+    group = table.require(by[0]) if by else None
+    lens = run(settings, table, task, finding, output, cluster)
+    if plot:
+        from senselens.views.charts.uses import uses_chart
+
+        scales = lens.space(scale, pooling=task.whole_text or "target").scales
+        chart = uses_chart(
+            output, scales, by=group, method=settings.method, text_column=text_column
+        )
+        chart.save(plot)

@@ -11,7 +11,7 @@ from senselens.corpus.output import Columns
 from senselens.corpus.shards import Shard
 from senselens.corpus.summary import Summary
 from senselens.corpus.task import Task
-from senselens.corpus.worker import Worker, finder_for
+from senselens.corpus.worker import Worker, finder_for, old_objects_frozen
 from senselens.progress import progress
 from senselens.tables import TableLike, is_frame, plain, with_added
 
@@ -36,7 +36,7 @@ def run_to_frame(
     size = job.shard_size(worker.record["device"])
     shards = job.shards(size) if job.table.height else [Shard(0, pl.DataFrame())]
     results = []
-    with progress("Reading rows", job.table.height) as advance:
+    with progress("Reading rows", job.table.height) as advance, old_objects_frozen():
         for shard, result in worker.results(shards):
             results.append(result)
             advance(shard.inputs.height)

@@ -66,10 +66,17 @@ class Job:
         return (replace(shard, kept=kept.get(shard.first, none)) for _, shard in self.pieces(size))
 
 
-def table_uses(table: TableLike, dictionary: Dictionary, finding: Finding | None = None) -> Found:
-    """The uses that `define` would read in a table, and the reasons of the rows without one."""
+def table_uses(
+    table: TableLike,
+    dictionary: Dictionary,
+    finding: Finding | None = None,
+    *,
+    lemmas: bool = True,
+    whole_text: bool = False,
+) -> Found:
+    """A table's uses, and the reasons of the rows without one. The options are `Finder`'s."""
     finding = finding or Finding()
-    finder = Finder(finding, dictionary, lemmas=True, whole_text=False)
+    finder = Finder(finding, dictionary, lemmas=lemmas, whole_text=whole_text)
     job = Job(open_corpus(table, finding), finding, finder)
     found = [finder.find(shard) for shard in job.shards(_SPARSE_SHARD_BYTES)]
     frame = pl.concat([pl.DataFrame(schema=FOUND), *(each.frame for each in found)])

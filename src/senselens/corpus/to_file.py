@@ -21,12 +21,12 @@ from senselens.corpus.shards import Layout, Shard
 from senselens.corpus.summary import COUNTED, Summary
 from senselens.corpus.task import Task
 from senselens.corpus.work import Work, resumable
-from senselens.corpus.worker import Worker, finder_for
+from senselens.corpus.worker import Worker, finder_for, old_objects_frozen
 from senselens.errors import InputError
 from senselens.progress import notice, progress
 from senselens.settings import FilePath
 from senselens.store import digest
-from senselens.tables import Table, TableLike, check_output, write_table
+from senselens.tables import Table, TableLike, check_not_input, check_output, write_table
 from senselens.tables.write import STDOUT
 
 if TYPE_CHECKING:
@@ -57,13 +57,11 @@ def run(
     return run_to_file(lens, table, task, finding, out, cluster=cluster, on_progress=on_progress)
 
 
-def prepare(table: TableLike, finding: Finding, out: FilePath) -> Table:
+def prepare(table: TableLike, finding: Finding, out: FilePath | None) -> Table:
     """Open the table and check the output, which needs no model."""
     check_output(out)
-    path = _path(out)
-    if path and isinstance(table, str | os.PathLike) and _path(table) == path:
-        raise InputError(f"{out} is the input too; name another file to write.")
-    opened = open_corpus(table, finding, skip=path)
+    check_not_input(table, out)
+    opened = open_corpus(table, finding, skip=_path(out))
     if not opened.height:
         raise InputError(f"{opened.name} has no rows below its header; check the file.")
     Layout.of(opened, finding)  # names a missing column
@@ -93,7 +91,7 @@ def run_to_file(
         record["input"]["checksum"] = checksum
         # The name of the input does not bear on the results, so it may change between runs.
         identity = digest([record | {"input": checksum}, size, version("senselens")])
-        with _work(_path(out), identity) as work:
+        with _work(_path(out), identity) as work, old_objects_frozen():
             _finish_shards(job, size, runner, work, on_progress)
             summary = Summary.of(work.load(*rows, COUNTED) for rows in work.finished().items())
             if not summary.ok:
@@ -179,5 +177,5 @@ def _check_unchanged(table: Table, checksum: str, work: Work) -> None:
         raise InputError(f"{table.name} changed during the run; run this again.")
 
 
-def _path(name: FilePath) -> Path | None:
-    return None if os.fspath(name) == STDOUT else Path(name).expanduser().absolute()
+def _path(name: FilePath | None) -> Path | None:
+    return None if name is None or os.fspath(name) == STDOUT else Path(name).expanduser().absolute()

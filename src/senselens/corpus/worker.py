@@ -1,7 +1,9 @@
 """Turn shards into results with one model. The same worker runs here and on a cluster."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -31,7 +33,8 @@ class Worker:
         self.record: dict[str, Any] = lens.record | self._reader.record
 
     def result(self, shard: Shard) -> pl.DataFrame:
-        return self._read(self._finder.find(shard))
+        with old_objects_frozen():
+            return self._read(self._finder.find(shard))
 
     def results(self, shards: Iterable[Shard]) -> Iterator[tuple[Shard, pl.DataFrame]]:
         """Read each shard from disk and find its uses while the model has the one before."""
@@ -61,6 +64,19 @@ class Worker:
             sources = sources.scatter(places, range(len(places))).set(status != OK, None)
         frame = pl.concat(parts).rename(lambda name: VALUE + name).select(pl.all().gather(sources))
         return found.frame.with_columns(status, pl.Series("note", notes, pl.String)).hstack(frame)
+
+
+@contextmanager
+def old_objects_frozen() -> Iterator[None]:
+    """Keep the garbage collector off what exists already.
+
+    Walking PyTorch's objects again and again takes it 30 microseconds a row, more than a GPU needs.
+    """
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def finder_for(lens: "Lens", task: Task, finding: Finding) -> Finder:

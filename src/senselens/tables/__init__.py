@@ -5,13 +5,14 @@ from senselens.tables.frames import is_frame, like, with_added
 from senselens.tables.read import TableLike, open_table, read_table
 from senselens.tables.record import record_path
 from senselens.tables.table import Rows, Table, find_column, free_name
-from senselens.tables.write import check_output, write_table
+from senselens.tables.write import check_not_input, check_output, write_table
 
 __all__ = [
     "Rows",
     "Table",
     "TableLike",
     "as_text",
+    "check_not_input",
     "check_output",
     "find_column",
     "free_name",

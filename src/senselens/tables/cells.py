@@ -53,8 +53,21 @@ def values_of(series: pl.Series) -> list[Any]:
     return [None if cell is None else json.loads(cell) for cell in series.struct[0]]
 
 
+def as_json(series: pl.Series) -> pl.Series:
+    """Each cell as JSON."""
+    if series.dtype in (pl.Object, pl.Binary):
+        series = inferred_column(series.name, values_of(series))
+    if series.dtype == MIXED:
+        return series.struct[0]
+    wrapped = series.alias("v").to_frame().to_struct().struct.json_encode()
+    cells = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
+    return cells.set(series.is_null(), None).alias(series.name)
+
+
 def as_text(series: pl.Series) -> pl.Series:
     """Any column as strings, with nested values as JSON."""
+    if isinstance(series.dtype, pl.List | pl.Array) and series.dtype.inner.is_numeric():
+        return as_json(series)
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
         texts = [None if value is None else cell_text(value) for value in values_of(series)]
         return pl.Series(series.name, texts, pl.String)

@@ -57,10 +57,10 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
     with source.text() as file:
         lines = list(islice(file, HEAD_ROWS))
     dialect, header = _dialect(lines, wanted)
-    is_table = header.matches and (header.row == 0 or dialect.separator == "\t")
-    if source.suffix in _PROSE and "text" in wanted.names and not is_table:
+    head = list(dialect.rows(lines))
+    if source.suffix in _PROSE and "text" in wanted.names and not _is_table(head, dialect, header):
         return _open_prose(source)
-    header.report_title(source.name, list(dialect.rows(lines)))
+    header.report_title(source.name, head)
     dialect, survey = _settle_quoting(source, dialect, header)
     # Cells under no name are a column if the header has room for them, and else a fault.
     width = survey.width if header.row < 0 else min(survey.width, len(header.cells))
@@ -79,6 +79,13 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
         source.checksum,
         has_header=header.row >= 0,
     )
+
+
+def _is_table(head: list[list[str]], dialect: _Dialect, header: Header) -> bool:
+    """Running text may hold a header's words too: "Text, context, and meaning"."""
+    widths = [len(cells) for _, cells in header.body(head)]
+    lines_up = 2 * widths.count(len(header.cells)) > len(widths)
+    return header.matches > 0 and (dialect.separator == "\t" or (header.row == 0 and lines_up))
 
 
 def _open_prose(source: Source) -> Table:
@@ -118,15 +125,16 @@ def _dialect(lines: Sequence[str], wanted: Wanted) -> tuple[_Dialect, Header]:
 def _settle_quoting(source: Source, dialect: _Dialect, header: Header) -> tuple[_Dialect, _Survey]:
     """Quotation marks are ordinary text in a file that no CSV writer can have written."""
     literal = replace(dialect, quoted=False)
-    if dialect.separator == "\t":
-        survey = _survey(source, literal, header)
-        if survey.bare_quotes and not survey.uneven:
-            return literal, survey
     quoted = _survey(source, dialect, header)
-    if quoted.broken_at is None:
+    is_tabbed = dialect.separator == "\t"
+    if quoted.broken_at is None and not is_tabbed:
         return dialect, quoted
+    # Two stray quotation marks in a tabbed file pass for one cell, and would swallow rows.
     survey = _survey(source, literal, header)
-    if survey.broken_at is None and (not survey.uneven or dialect.separator == "\t"):
+    has_strays = survey.bare_quotes and (quoted.uneven or not survey.uneven)
+    if quoted.broken_at is None and not has_strays:
+        return dialect, quoted
+    if survey.broken_at is None and (is_tabbed or not survey.uneven):
         return literal, survey
     raise InputError(
         f"Row {quoted.broken_at} of {source.name} has a quotation mark that does not close its "

@@ -9,6 +9,7 @@ from senselens.tables.cells import cell_text, is_blank
 from senselens.tables.table import header_key, unique_names
 
 HEAD_ROWS = 40
+_TITLE_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,18 @@ class Header:
 
 
 def find_header(head: Sequence[Sequence[Any]], wanted: Wanted) -> Header:
-    """The row with the most wanted names, among the rows that have only a title above them."""
+    """The row with the most wanted names, among those that may have only a title above them.
+
+    Such a row follows a blank one or is wider than all before it. Where there must be a header,
+    it may also be any of the first few.
+    """
     keys = set(map(header_key, wanted.names))
     candidates = []
     widest = before = 0
     for position, cells in enumerate(head):
         filled = [cell for cell in cells if not is_blank(cell)]
-        if filled and (not before or len(filled) > widest):
+        is_early = position <= _TITLE_ROWS and not wanted.optional
+        if filled and (not before or len(filled) > widest or is_early):
             found = {header_key(cell) for cell in filled if len(str(cell)) < 200}
             candidates.append(Header(position, cells, len(keys & found)))
         widest, before = max(widest, len(filled)), len(filled)

@@ -8,7 +8,7 @@ from typing import IO, Any
 import polars as pl
 
 from senselens.errors import InputError
-from senselens.tables.cells import MIXED, column_type, inferred_column, kind_of, values_of
+from senselens.tables.cells import as_json, column_type, kind_of
 from senselens.tables.source import Source
 from senselens.tables.table import Line, Table, batched
 
@@ -43,20 +43,13 @@ def write_jsonl(frame: pl.DataFrame, file: IO[bytes]) -> None:
         return
     # Each row is joined from its cells' JSON, since mixed columns hold theirs already.
     members = [
-        (json.dumps(series.name, ensure_ascii=False) + ":" + _json_cells(series)).alias(str(at))
+        (
+            json.dumps(series.name, ensure_ascii=False) + ":" + as_json(series).fill_null("null")
+        ).alias(str(at))
         for at, series in enumerate(frame)
     ]
     lines = pl.DataFrame(members).select("{" + pl.concat_str(pl.all(), separator=",") + "}\n")
     file.write(lines.to_series().str.join("").item().encode())
-
-
-def _json_cells(series: pl.Series) -> pl.Series:
-    if series.dtype in (pl.Object, pl.Binary):
-        series = inferred_column(series.name, values_of(series))
-    if series.dtype == MIXED:
-        return series.struct[0].fill_null("null")
-    wrapped = series.alias("v").to_frame().to_struct().struct.json_encode()
-    return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
 
 
 def _objects(source: Source) -> Iterator[tuple[int, str, dict[str, Any] | None]]:

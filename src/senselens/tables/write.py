@@ -4,6 +4,7 @@ import gzip
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -44,6 +45,15 @@ def check_output(path: FilePath | None, table: Table | None = None) -> None:
         raise InputError(f"{path} is a folder; name a file to write.")
     if table and table_suffix(path) == ".xlsx":
         check_fits(table)
+
+
+def check_not_input(table: object, path: FilePath | None) -> None:
+    """Refuse to write over the file that is being read."""
+    if path is None or not isinstance(table, str | os.PathLike):
+        return
+    with suppress(OSError):
+        if Path(path).expanduser().samefile(Path(table).expanduser()):
+            raise InputError(f"{path} is the input too; name another file to write.")
 
 
 def write_table(

@@ -10,12 +10,18 @@ from typing import Any
 
 import polars as pl
 import xlsxwriter
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 from xlsxwriter.exceptions import FileCreateError
 
 from senselens.errors import InputError, first_line
 from senselens.progress import notice
-from senselens.tables.cells import cell_text, column_type, kind_of, values_of
+from senselens.tables.cells import as_text, cell_text, column_type, kind_of, values_of
 from senselens.tables.header import HEAD_ROWS, Wanted, filled_width, find_header
 from senselens.tables.source import Source
 from senselens.tables.table import Line, Table, batched
@@ -107,7 +113,7 @@ def _sheets(source: Source) -> list[CalamineSheet]:
     try:
         book = CalamineWorkbook.from_filelike(content)
         sheets = [
-            book.get_sheet_by_name(sheet.name)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         ]
@@ -122,14 +128,17 @@ def _sheets(source: Source) -> list[CalamineSheet]:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
-    """Rows from cell A1 on. A workbook keeps every number as a float, also the whole ones."""
+    """Rows from cell A1 on."""
     margin = [None] * (sheet.start[1] if sheet.start else 0)
-    for cells in sheet.iter_rows():
-        yield margin + [_whole(cell) if cell != "" else None for cell in cells[-sheet.width :]]
+    for cells in sheet.iter_rows(preserve_errors=True, empty_as_none=True):
+        yield margin + [_value(cell) for cell in cells[-sheet.width :]]
 
 
-def _whole(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+def _value(cell: Any) -> Any:
+    """A workbook keeps every number as a float, also the whole ones."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return int(cell)
+    return cell.value if isinstance(cell, CellError) else cell
 
 
 def _header_and_rows(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[Any, ...]]:
@@ -138,7 +147,8 @@ def _header_and_rows(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[Any, ...]
             yield tuple(frame.columns)
         # By way of its text, the float32 0.1 stays 0.1 and does not become 0.100000001.
         frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
-        yield from zip(*map(values_of, frame), strict=True)
+        columns = (as_text(each) if each.dtype == pl.Array else each for each in frame)
+        yield from zip(*map(values_of, columns), strict=True)
 
 
 def _write_cell(sheet: Any, row: int, position: int, value: Any, formats: dict[type, Any]) -> None:

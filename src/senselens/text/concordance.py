@@ -5,10 +5,8 @@ is tokenised and looked up, so the work done in Python grows with the vocabulary
 """
 
 import string
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -18,21 +16,23 @@ from senselens.text.function_words import FUNCTION_WORDS
 from senselens.text.targets import CONTRACTION, TOKEN, WordForms, fold, quote
 
 MAX_TERMS = 1_000_000
+MAX_TERM_TOKENS = 100
 _MEMO_SIZE = 1 << 18
-_OPENS_PHRASE = -1
-_HIT = {"start": pl.Int64, "end": pl.Int64, "rank": pl.Int64, "term": pl.String}
+_UTF8_TAILS = bytes(range(0x80, 0xC0))
 
-_Hit = tuple[int, int, int, str | None]
-"""Start, end, rank and term. Of the terms that fit one span, that of the lowest rank is taken."""
-
-
-@dataclass
-class _Node:
-    """The terms that begin with some tokens."""
-
-    following: dict[str, "_Node"] = field(default_factory=dict)
-    number: int | None = None
-    """The place in the list of the term that ends here."""
+# A row for each wanted lemma of each token of a chunk. A chunk that has none gets a row without a
+# lemma, unless it is a single token, as nearly all are.
+_CHUNKS = {
+    "chunk": pl.String,
+    "tokens": pl.Int32,
+    "place": pl.Int32,
+    "start": pl.Int32,
+    "end": pl.Int32,
+    "lemma": pl.String,
+    "exact": pl.Boolean,
+}
+# The terms as a tree: `lemma` leads from `node` to `next`, where the term `number` may end.
+_EDGES = {"node": pl.Int32, "lemma": pl.String, "next": pl.Int32, "number": pl.Int32}
 
 
 class Concordance:
@@ -44,15 +44,15 @@ class Concordance:
     def __init__(self, terms: Sequence[str] | None, forms: WordForms) -> None:
         if terms is not None and not 0 < len(terms) <= MAX_TERMS:
             raise InputError(f"There are {len(terms):,} terms; give from 1 to {MAX_TERMS:,}.")
-        self._terms = terms or ()
-        self._root = _trie(self._terms)
+        self._terms = pl.Series("term", terms or [], pl.String)
+        self._edges = _tree(terms or [])
+        self._lemmas = frozenset(self._edges["lemma"])
         self._forms = forms
-        self._hits_in = lru_cache(_MEMO_SIZE)(self._read_chunk)
-        self._read = lru_cache(_MEMO_SIZE)(self._read_token)
-        kept = string.ascii_letters + string.digits + "".join(self._root.following)
-        self._cuts = bytes(
-            byte if byte > 127 or chr(byte) in kept else ord(" ") for byte in range(256)
-        ).lower()
+        self._rows_of = lru_cache(_MEMO_SIZE)(self._read_chunk)
+        signs = {sign for sign in string.punctuation if TOKEN.match(sign)}
+        kept = {*string.ascii_letters, *string.digits, *(signs & self._lemmas)}
+        self._cuts = bytes(n if n > 127 or chr(n) in kept else ord(" ") for n in range(256)).lower()
+        self._cut_signs = bytes(chr(n) in signs - kept for n in range(256))
 
     def find(self, texts: Sequence[str]) -> pl.DataFrame:
         """A row per use, in reading order: `row` (the text's index), `start`, `end` and `term`.
@@ -61,21 +61,10 @@ class Concordance:
         """
         joined = "\n".join(texts)
         starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
-        hits = self._single_tokens(joined)
-        opening = hits["rank"] == _OPENS_PHRASE
-        firsts = hits["start"].filter(opening).to_numpy()
-        limits = starts[np.searchsorted(starts, firsts, side="right")] - 1
-        phrases = chain.from_iterable(
-            self._phrases(joined, first, limit)
-            for first, limit in zip(firsts.tolist(), limits.tolist(), strict=True)
-        )
-        hits = pl.concat([hits.filter(~opening), pl.DataFrame(list(phrases), _HIT, orient="row")])
+        tokens = self._tokens(joined.encode(), starts)
+        hits = self._match(tokens) if self._lemmas else tokens.rename({"lemma": "term"})
         whole = [CONTRACTION.match(joined, end) is None for end in hits["end"].to_list()]
-        hits = (
-            hits.filter(pl.Series(whole, dtype=pl.Boolean))
-            .sort("start", "end", "rank")
-            .filter((pl.col("start", "end").diff().fill_null(1) != 0).pipe(pl.any_horizontal))
-        )
+        hits = hits.filter(pl.Series(whole, dtype=pl.Boolean))
         rows = np.searchsorted(starts, hits["start"].to_numpy(), side="right") - 1
         return pl.DataFrame(
             {
@@ -86,64 +75,64 @@ class Concordance:
             }
         )
 
-    def _single_tokens(self, text: str) -> pl.DataFrame:
-        """The tokens that are a term or open one."""
-        cut = text.encode().translate(self._cuts).decode()
-        chunks = pl.Series("chunk", [cut]).str.split(" ").explode()
-        sizes = chunks.str.len_chars().cast(pl.Int64) + 1
+    def _tokens(self, text: bytes, starts: np.ndarray) -> pl.DataFrame:
+        """The wanted tokens in order. Neighbours within one text have consecutive places."""
+        chunks = pl.Series([text.translate(self._cuts)]).cast(pl.String).str.split(" ").explode()
+        sizes = chunks.str.len_chars() + 1
         placed = pl.DataFrame({"chunk": chunks, "at": sizes.cum_sum() - sizes}).filter(sizes > 1)
-        distinct = placed["chunk"].unique().to_list()
-        known = pl.DataFrame(
-            [(chunk, *hit) for chunk in distinct for hit in self._hits_in(chunk)],
-            {"chunk": pl.String, **_HIT},
-            orient="row",
-        )
-        hits = placed.filter(placed["chunk"].is_in(known["chunk"].implode())).join(known, "chunk")
-        return hits.select(pl.col("start", "end") + pl.col("at"), "rank", "term")
+        rows = [row for chunk in placed["chunk"].unique().to_list() for row in self._rows_of(chunk)]
+        known = pl.DataFrame(rows, _CHUNKS, orient="row")
+        found = placed.with_row_index().join(known, "chunk", maintain_order="left_right")
+        # Before a chunk come a token for each chunk, their further tokens, the signs that were
+        # cut out, and one to stand for each break between texts.
+        is_last = pl.col("index").diff(-1).fill_null(1) != 0
+        further = ((pl.col("tokens") - 1) * is_last).cum_sum().shift(fill_value=0)
+        signs = np.flatnonzero(np.frombuffer(text.translate(self._cut_signs, _UTF8_TAILS), bool))
+        at = found["at"].to_numpy().astype(int)
+        between = np.searchsorted(signs, at) + np.searchsorted(starts, at, side="right")
+        return found.select(
+            pl.col("place") + pl.col("index") + further + pl.Series(between),
+            pl.col("start", "end") + pl.col("at"),
+            "lemma",
+            "exact",
+        ).drop_nulls("lemma")
 
-    def _read_chunk(self, chunk: str) -> tuple[_Hit, ...]:
-        return tuple(
-            (token.start(), token.end(), rank, term)
-            for token in TOKEN.finditer(chunk)
-            for rank, term in self._ranked_terms(token[0])
-        )
+    def _match(self, tokens: pl.DataFrame) -> pl.DataFrame:
+        """Walk the tree of terms from every token at once."""
+        roots = self._edges.filter(pl.col("node") == 0).drop("node")
+        reached = tokens.join(roots, "lemma")
+        ended = []
+        while True:
+            ended.append(reached.drop_nulls("number").select("start", "end", "exact", "number"))
+            going = reached.filter(pl.col("next").is_in(self._edges["node"].implode()))
+            if going.is_empty():
+                break
+            reached = (
+                going.select("start", place=pl.col("place") + 1, node="next", so_far="exact")
+                .join(tokens.drop("start"), "place")
+                .join(self._edges, ["node", "lemma"])
+                .with_columns(pl.col("exact") & pl.col("so_far"))
+            )
+        hits = pl.concat(ended).sort("start", "end", pl.col("exact").not_().alias("bent"), "number")
+        hits = hits.filter(pl.any_horizontal(pl.col("start", "end").diff().fill_null(1) != 0))
+        return hits.with_columns(self._terms.gather(hits["number"]))
 
-    def _ranked_terms(self, token: str) -> Iterator[tuple[int, str | None]]:
-        if not self._terms:
-            if token[0].isalpha() and (word := fold(token)) not in FUNCTION_WORDS:
-                yield 0, word
-            return
-        reached = list(self._step([(self._root, True)], token))
-        yield from self._ending(reached)
-        if any(node.following for node, _ in reached):
-            yield _OPENS_PHRASE, None
+    def _read_chunk(self, chunk: str) -> Sequence[tuple]:
+        if chunk.isascii() and chunk.isalnum():  # one token, and folded already
+            lemmas = self._wanted(chunk)
+            return tuple((chunk, 1, 0, 0, len(chunk), lemma, lemma == chunk) for lemma in lemmas)
+        tokens = list(TOKEN.finditer(chunk))
+        rows = [
+            (chunk, len(tokens), place, *token.span(), lemma, lemma == fold(token[0]))
+            for place, token in enumerate(tokens)
+            for lemma in self._wanted(fold(token[0]))
+        ]
+        return rows or (() if len(tokens) == 1 else [(chunk, len(tokens), 0, 0, 0, None, False)])
 
-    def _phrases(self, text: str, start: int, limit: int) -> Iterator[_Hit]:
-        reached = [(self._root, True)]
-        for token in TOKEN.finditer(text, start, limit):
-            if not (reached := list(self._step(reached, token[0]))):
-                return
-            if token.start() > start:
-                yield from ((start, token.end(), *found) for found in self._ending(reached))
-
-    def _step(
-        self, reached: Iterable[tuple[_Node, bool]], token: str
-    ) -> Iterator[tuple[_Node, bool]]:
-        """Where one more token leads, and whether every token so far was spelled exactly."""
-        word, lemmas = self._read(token)
-        for node, exact in reached:
-            for lemma in lemmas:
-                if lemma in node.following:
-                    yield node.following[lemma], exact and lemma == word
-
-    def _ending(self, reached: Iterable[tuple[_Node, bool]]) -> Iterator[tuple[int, str]]:
-        for node, exact in reached:
-            if node.number is not None:
-                yield node.number + (0 if exact else MAX_TERMS), self._terms[node.number]
-
-    def _read_token(self, token: str) -> tuple[str, tuple[str, ...]]:
-        word = fold(token)
-        return word, tuple({word, *self._forms(word)})
+    def _wanted(self, word: str) -> Iterable[str]:
+        if self._lemmas:
+            return self._lemmas.intersection((word, *self._forms(word)))
+        return (word,) if word[:1].isalpha() and word not in FUNCTION_WORDS else ()
 
 
 def tokens_of(terms: Iterable[str]) -> frozenset[str]:
@@ -151,14 +140,18 @@ def tokens_of(terms: Iterable[str]) -> frozenset[str]:
     return frozenset(fold(token) for term in terms for token in TOKEN.findall(term))
 
 
-def _trie(terms: Sequence[str]) -> _Node:
-    root = _Node()
+def _tree(terms: Sequence[str]) -> pl.DataFrame:
+    edges: dict[tuple[int, str], int] = {}
+    numbers: dict[int, int] = {}
     for number, term in enumerate(terms):
-        node = root
-        for token in TOKEN.findall(term):
-            node = node.following.setdefault(fold(token), _Node())
-        if node is root:
-            raise InputError(f"The term {quote(term)} holds no word; take it out.")
-        if node.number is None:
-            node.number = number
-    return root
+        if not 0 < len(tokens := TOKEN.findall(term)) <= MAX_TERM_TOKENS:
+            raise InputError(
+                f"The term {quote(term)} has {len(tokens)} words; "
+                f"give terms of 1 to {MAX_TERM_TOKENS}."
+            )
+        node = 0
+        for token in tokens:
+            node = edges.setdefault((node, fold(token)), len(edges) + 1)
+        numbers.setdefault(node, number)
+    rows = [(*edge, node, numbers.get(node)) for edge, node in edges.items()]
+    return pl.DataFrame(rows, _EDGES, orient="row")
