@@ -1,34 +1,46 @@
-"""Build the space that a request needs, from shipped, cached or fresh vectors."""
+"""Build the space that a request needs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from senselens import store
+from senselens.errors import InputError
+from senselens.scales import saved
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.embedder import Embedder
-from senselens.scales.evidence import examples_alone, widened
-from senselens.scales.poles import dequantise, term_offsets
+from senselens.scales.directions import Members, redrawn
+from senselens.scales.embedder import Embedder, SharedPass
+from senselens.scales.evidence import head_starts
 from senselens.scales.reference import Reference, load_reference
-from senselens.scales.scale import Scale, Term
-from senselens.scales.space import Space
+from senselens.scales.scale import Scale
+from senselens.scales.space import Space, basis_weights
+from senselens.scales.terms import TermVectors
+from senselens.settings import FilePath
 
 
 class SpaceBuilder:
+    """Whole texts share the axes of targets, and have a reference sample of their own."""
+
     def __init__(self, embedder: Embedder, catalogue: Catalogue, method: str) -> None:
         self.embedder = embedder
         self.catalogue = catalogue
         self.method = method
+        self._by_layer: dict[tuple[int, ...], tuple[SharedPass, list[SpaceBuilder]]] = {}
+        self.terms = TermVectors(replace(embedder, pooling="target"), catalogue.dictionary, method)
+        if catalogue.saved and not embedder.shared:
+            self.terms.adopt(store.load(catalogue.saved, saved.KIND, self.source))
 
     @property
     def source(self) -> dict[str, Any]:
-        dictionary = self.catalogue.dictionary.identity
-        return self.embedder.source | {"dictionary": dictionary, "method": self.method}
+        return self.terms.source
 
     @cached_property
     def reference(self) -> Reference:
+        if self.embedder.pooling == "target":
+            return self.terms.reference
         return load_reference(self.embedder, self.catalogue.dictionary)
 
     @cached_property
@@ -41,43 +53,55 @@ class SpaceBuilder:
         return self.whole.columns(scales) if self.method == "basis" else self.build(scales)
 
     def build(self, scales: Sequence[Scale]) -> Space:
-        """A space of these scales alone. Each pole is the mean of its terms."""
-        poles = [pole for scale in scales for pole in (scale.low, scale.high)]
-        offsets = self.offsets([term for pole in poles for term in pole.terms])
-        sizes = np.array([len(pole.terms) for pole in poles])
-        means = np.add.reduceat(offsets, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
-        return Space.of(scales, means.reshape(len(scales), 2, -1), self.reference, self.method)
+        """A space of these scales alone."""
+        poles = np.empty((len(scales), 2, self.embedder.encoder.width), np.float32)
+        lists = {}
+        for row, (scale, offsets) in enumerate(
+            zip(scales, self.terms.of_scales(scales), strict=True)
+        ):
+            if len(offsets) == 2:
+                poles[row] = offsets
+            else:
+                lists[row] = Members.of(scale, offsets)
+                poles[row] = lists[row].poles
+        axes = poles[:, 1] - poles[:, 0]
+        if self.method == "basis":
+            weights = basis_weights(axes)
+        else:
+            for row, members in lists.items():
+                axes[row] = members.direction()
+            weights = self.reference.standardise(axes)
+        starts = head_starts(self.catalogue.dictionary, scales)
+        return Space(tuple(scales), poles, weights, self.reference, starts)
 
-    def offsets(self, terms: Sequence[Term]) -> np.ndarray:
-        """The terms' vectors, as offsets from the reference mean: (terms, width)."""
-        keys = [term_key(term) for term in terms]
-        known = self._shipped
-        if missing := {k: term for k, term in zip(keys, terms, strict=True) if k not in known}:
-            order = sorted(missing)
-            stored = store.cached(
-                "terms",
-                self.source | {"terms": store.digest(order)},
-                lambda: store.Stored({"offsets": self.embed([missing[key] for key in order])}),
-            )
-            known = known | dict(zip(order, stored.arrays["offsets"], strict=True))
-        return np.array([known[key] for key in keys])
+    def members(self, scale: Scale) -> Members:
+        return Members.of(scale, self.terms.of_scales([scale])[0])
 
-    def embed(self, terms: Sequence[Term]) -> np.ndarray:
-        """`offsets`, straight from the model."""
-        gather = examples_alone if self.method == "basis" else widened
-        evidence = [gather(self.embedder, self.catalogue.dictionary, term) for term in terms]
-        return term_offsets(self.embedder, self.reference, evidence)
+    def resampled(self, scale: Scale, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        """The scale's weights with its poles' terms drawn again: (count, width).
 
-    @cached_property
-    def _shipped(self) -> dict[str, np.ndarray]:
-        if (stored := store.shipped("poles", self.source)) is None:
-            return {}
-        return dict(zip(stored.info["terms"], dequantise(stored.arrays), strict=True))
+        None for a plain pair, which has nothing to draw, and for basis coordinates.
+        """
+        if len(scale.terms) == 2 or self.method == "basis":
+            return None
+        return self.reference.standardise(redrawn(self.members(scale), count, rng))
 
+    def at_layers(self, scales: Sequence[Scale], layers: Sequence[int]) -> list[Space]:
+        """The scales' space at each layer alone. The model reads what they need once."""
+        if (key := tuple(layers)) not in self._by_layer:
+            shared = SharedPass(self.embedder.encoder, key)
+            embedders = [replace(self.embedder, layers=(layer,), shared=shared) for layer in key]
+            builders = [SpaceBuilder(each, self.catalogue, self.method) for each in embedders]
+            self._by_layer[key] = shared, builders
+        shared, builders = self._by_layer[key]
+        try:
+            return [builder.space(scales) for builder in builders]
+        finally:
+            shared.states.clear()
 
-def term_key(term: Term) -> str:
-    """Names all that a term's vector depends on."""
-    if term.sense and term == Term.of(term.sense):
-        return term.sense.key
-    examples = [use.marked for use in term.examples]
-    return store.digest([term.word, term.sense and term.sense.key, term.definition, examples])
+    def save(self, scales: Sequence[Scale], path: FilePath) -> None:
+        """Write a space that `--scales` reads, with this model and these layers only."""
+        if not (file := saved.saved_path(path)):
+            raise InputError(f"A saved space's name must end in {saved.SUFFIX}; rename {path}.")
+        offsets = self.terms.find(self.terms.wanted(scales))
+        saved.save_space(file, self.source, scales, offsets, self.terms.reference.stored())

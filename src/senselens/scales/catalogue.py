@@ -15,6 +15,7 @@ from senselens.scales.composites import COMPOSITES, composite
 from senselens.scales.names import antonym_scales, has_examples, pair_scale, sides_of
 from senselens.scales.own import read_scales, sense_line
 from senselens.scales.problems import listing
+from senselens.scales.saved import saved_path, saved_scales
 from senselens.scales.scale import Scale
 from senselens.settings import Settings
 from senselens.text.targets import fold, quote
@@ -32,6 +33,8 @@ class Catalogue:
         self.dictionary = open_dictionary() if is_glossary else dictionary
         self._method = settings.method
         self._told: set[str] = set()
+        self.saved = saved_path(settings.scales)
+        """The file of a saved space, if the user's own scales came from one."""
         self.own = self._read(settings.scales)
         self._own_by_name = {fold(scale.name): scale for scale in self.own}
 
@@ -62,6 +65,8 @@ class Catalogue:
     def _read(self, source: Any) -> list[Scale]:
         if source is None:
             return []
+        if self.saved:
+            return saved_scales(self.saved, self.dictionary)
         items = source if isinstance(source, list | tuple) else [source]
         if items and all(isinstance(item, Scale) for item in items):
             return _distinct(items)

@@ -1,4 +1,4 @@
-"""The built-in scales with many senses a pole. Their lists are model-written."""
+"""The built-in scales with many senses a pole. Their lists and ratings are model-labelled."""
 
 from dataclasses import replace
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.examples import example_uses
 from senselens.scales.own import read_scales
-from senselens.scales.scale import Pole, Scale, Term
+from senselens.scales.scale import Pole, Scale
 from senselens.store import PACKAGE_DATA
 
 COMPOSITES = (
@@ -43,7 +43,8 @@ def _from_wordnet(name: str) -> Scale:
 
 def _self_contained(pole: Pole) -> Pole:
     terms = (
-        Term(sense.lemma, None, tuple(example_uses(_wordnet(), sense)), sense.definition)
-        for sense in pole.senses
+        replace(term, sense=None, examples=tuple(example_uses(_wordnet(), term.sense)))
+        for term in pole.terms
+        if term.sense
     )
     return replace(pole, terms=tuple(terms))

@@ -1,7 +1,7 @@
 """The vectors that a space is made of: one model, one mix of layers, one way of pooling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ class Embedder:
     encoder: Encoder
     layers: tuple[int, ...]
     pooling: str = "target"
+    shared: "SharedPass | None" = None
+    """Where an embedder of one layer gets its states, if others need the same uses."""
 
     @property
     def source(self) -> dict[str, Any]:
@@ -26,6 +28,8 @@ class Embedder:
     def __call__(self, uses: Sequence[Use], label: str | None = None) -> np.ndarray:
         """(uses, width). A use that the model cannot read is NaN."""
         readings = [Reading(use.text, self._part(use)) for use in uses]
+        if self.shared and readings:
+            return self.shared.read(readings, self.layers[0], label)
         return pool(self.encoder, readings, self.layers, average=True, label=label).vectors
 
     def sees_context(self, use: Use) -> bool:
@@ -42,3 +46,19 @@ class Embedder:
         if self.pooling == "target":
             return use.start, use.end
         return "first" if self.pooling == "first" else "mean"
+
+
+@dataclass
+class SharedPass:
+    """Remembers the states of several layers, so that their embedders read each use once."""
+
+    encoder: Encoder
+    layers: tuple[int, ...]
+    states: dict[Reading, np.ndarray] = field(default_factory=dict)
+
+    def read(self, readings: Sequence[Reading], layer: int, label: str | None) -> np.ndarray:
+        if new := [reading for reading in dict.fromkeys(readings) if reading not in self.states]:
+            vectors = pool(self.encoder, new, self.layers, label=label).vectors
+            self.states.update(zip(new, vectors, strict=True))
+        place = self.layers.index(layer)
+        return np.array([self.states[reading][place] for reading in readings])

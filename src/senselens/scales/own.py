@@ -22,7 +22,7 @@ from senselens.text.uses import Use, parse_pos
 
 @dataclass
 class _Draft:
-    """A term on its way. Rows that differ only in their examples share one."""
+    """A term on its way. Unrated rows that differ only in their examples share one."""
 
     entry: Entry
     term: Term
@@ -68,14 +68,15 @@ def _drafts(entries: Sequence[Entry], dictionary: Dictionary, problems: Problems
     for entry in entries:
         with problems.at(entry.place):
             new = _draft(entry, dictionary)
-            key = fold(entry.scale), entry.pole, replace(new.term, word=fold(new.term.word))
-            draft = drafts.setdefault((*key, entry.pos), new)
+            meaning = fold(new.term.word), entry.pos, entry.sense, entry.definition
+            rated = entry.rating and entry.place
+            draft = drafts.setdefault((fold(entry.scale), entry.pole, *meaning, rated), new)
             uses, lacking = cell_examples(entry.examples, new.term.word, dictionary)
             draft.examples += uses
             for sentence in lacking:
                 outcome = "it is left out" if draft.examples else "the dictionary stands in"
                 lack = f"The example {quote(sentence)} lacks {quote(entry.word)}"
-                problems.note(entry.place, f"{lack}, so {outcome}.")
+                problems.note(entry.place, f"{lack}, so {outcome}; [brackets] mark any form.")
     return list(drafts.values())
 
 
@@ -84,12 +85,12 @@ def _draft(entry: Entry, dictionary: Dictionary) -> _Draft:
         raise InputError("It has no word; give one, or delete the row.")
     pos = parse_pos(entry.pos) if entry.pos else None
     word = " ".join(entry.word.replace("_", " ").split())
+    rating, stage = _number("rating", entry.rating), int(_number("stage", entry.stage) or 1)
     if sense := _named_sense(entry, pos, dictionary):
-        term = replace(Term.of(sense), definition=entry.definition or sense.definition)
-    else:
-        term = Term(word, definition=entry.definition)
-    candidates = [sense] if sense else word_senses(dictionary, word, pos)
-    return _Draft(entry, replace(term, rating=_rating(entry.rating)), candidates)
+        definition = entry.definition or sense.definition
+        return _Draft(entry, Term(sense.lemma, sense, (), definition, rating, stage), [sense])
+    term = Term(word, None, (), entry.definition, rating, stage)
+    return _Draft(entry, term, word_senses(dictionary, word, pos))
 
 
 def _named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense | None:
@@ -97,6 +98,8 @@ def _named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense
         return dictionary.sense(entry.word)
     if not entry.sense:
         return None
+    if (keyed := dictionary.keyed(entry.sense)) and keyed.lemma == entry.word:
+        return keyed
     senses = word_senses(dictionary, entry.word, pos)
     if (number := entry.sense.removesuffix(".0")).isdecimal() and len(number) < 5:
         if len({sense.pos for sense in senses if sense.number == int(number)}) > 1:
@@ -116,15 +119,15 @@ def _named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense
     )
 
 
-def _rating(cell: str) -> float | None:
+def _number(column: str, cell: str) -> float | None:
     if not cell:
         return None
     try:
-        if math.isfinite(rating := float(cell.replace(",", "."))):
-            return rating
+        if math.isfinite(number := float(cell.replace(",", ".").replace("−", "-"))):
+            return number
     except ValueError:
         pass
-    raise InputError(f"The rating {quote(cell)} is no number; correct it.")
+    raise InputError(f"The {column} {quote(cell)} is no number; correct it.")
 
 
 def _fill_from(
@@ -161,7 +164,7 @@ def _settle(drafts: Sequence[_Draft], dictionary: Dictionary, problems: Problems
     for draft, sense in zip(low + high, senses, strict=True):
         if draft.is_open:
             definition = draft.term.definition or sense.definition
-            draft.term = replace(Term.of(sense), definition=definition)
+            draft.term = replace(draft.term, word=sense.lemma, sense=sense, definition=definition)
             lines.append(sense_line(draft.entry.scale, draft.entry.pole, sense))
     return lines
 
@@ -185,11 +188,11 @@ def _check_both_poles(entries: Sequence[Entry], problems: Problems) -> None:
 
 def _check_apart(drafts: Sequence[_Draft], problems: Problems) -> None:
     seen: dict[object, Entry] = {}
-    for draft in drafts:
+    for draft in (draft for draft in drafts if draft.term.rating is None):
         term = _term(draft)
         meaning = term.sense.concept if term.sense else fold(term.word)
         first = seen.setdefault((meaning, term.examples, term.definition), draft.entry)
-        if first.pole != draft.entry.pole and term.rating is None:
+        if first.pole != draft.entry.pole:
             problems.fault(
                 draft.entry.place,
                 f"{quote(first.word)} and {quote(draft.entry.word)} mean the same but stand in "
@@ -198,7 +201,8 @@ def _check_apart(drafts: Sequence[_Draft], problems: Problems) -> None:
 
 
 def _term(draft: _Draft) -> Term:
-    return replace(draft.term, examples=tuple(dict.fromkeys(draft.examples)))
+    examples = tuple(dict.fromkeys(draft.examples))
+    return replace(draft.term, examples=examples) if examples else draft.term
 
 
 def _scale(drafts: Sequence[_Draft]) -> Scale:

@@ -21,9 +21,8 @@ def term_offsets(
     for offset, pieces in zip(offsets, evidence, strict=True):
         readable = [piece for piece in pieces if not np.isnan(vectors[piece.use][0])]
         if not readable:
-            raise InputError(
-                f"The model cannot read {quote(pieces[0].use.marked)}; give its pole another example."
-            )
+            example = quote(pieces[0].use.marked)
+            raise InputError(f"The model cannot read {example}; give its pole another example.")
         centred = [
             vectors[use] - (reference.template_mean if is_template else reference.mean)
             for use, _, is_template in readable

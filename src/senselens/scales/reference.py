@@ -8,14 +8,10 @@ import numpy as np
 from senselens import store
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
-from senselens.lexicon.examples import concept_examples
 from senselens.scales.embedder import Embedder
-from senselens.text.uses import Use
+from senselens.scales.sample import MIN_WORDS, reference_sample
 
-EXAMPLES = 6000
-TEMPLATES = 1000
-MIN_EXAMPLES = 30
-SHRINKAGE = 0.1
+SHRINKAGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -27,9 +23,31 @@ class Reference:
     template_mean: np.ndarray
     """Where `word : definition` templates lie. They are moved from there to `mean`."""
 
+    @classmethod
+    def of(cls, stored: store.Stored) -> "Reference":
+        mean = stored.arrays["mean"]
+        upper = np.zeros((len(mean), len(mean)), np.float32)
+        upper[np.triu_indices_from(upper)] = stored.arrays["covariance"]
+        return cls(mean, upper + np.triu(upper, 1).T, stored.arrays["template_mean"])
+
+    def stored(self) -> store.Stored:
+        """The covariance is symmetric, so its upper half is enough."""
+        upper = self.covariance[np.triu_indices_from(self.covariance)]
+        arrays = {"mean": self.mean, "covariance": upper, "template_mean": self.template_mean}
+        return store.Stored(arrays)
+
     def spread(self, axes: np.ndarray) -> np.ndarray:
         """The sample's standard deviation along each of (axes, width)."""
         return np.sqrt(np.maximum(((axes @ self.covariance) * axes).sum(axis=-1), 0))
+
+    def standardise(self, axes: np.ndarray) -> np.ndarray:
+        """The axes at the lengths that give the sample's scores a standard deviation of 1."""
+        spread = self.spread(axes)[..., None]
+        return np.divide(axes, spread, out=np.zeros_like(axes), where=spread > 0)
+
+    def correlations(self, axes: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """How the sample's scores on two sets of axes correlate: (axes, others)."""
+        return self.standardise(axes) @ self.covariance @ self.standardise(others).T
 
     def whiten(self, offsets: np.ndarray) -> np.ndarray:
         """Unit vectors for offsets from the mean, with the sample's large directions shrunk."""
@@ -49,44 +67,19 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def load_reference(embedder: Embedder, dictionary: Dictionary) -> Reference:
     source = embedder.source | {"dictionary": dictionary.identity}
-    arrays = store.cached("reference", source, lambda: measure(embedder, dictionary)).arrays
-    upper = np.zeros((len(arrays["mean"]),) * 2, np.float32)
-    upper[np.triu_indices_from(upper)] = arrays["covariance"]
-    return Reference(arrays["mean"], upper + np.triu(upper, 1).T, arrays["template_mean"])
+    return Reference.of(store.cached("reference", source, lambda: measure(embedder, dictionary)))
 
 
 def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
-    """The sample's statistics, with only the upper half of the symmetric covariance."""
-    examples, templates = _sample(embedder, dictionary)
-    if len(examples) < MIN_EXAMPLES:
-        raise InputError(
-            f"Scores need a reference sample of at least {MIN_EXAMPLES} example sentences in "
-            f"the language '{dictionary.language}'; give a --dictionary that has them."
-        )
+    examples, templates = reference_sample(embedder, dictionary)
     vectors = embedder(examples + templates, "Reading the reference sample")
     sample = vectors[: len(examples)]
     sample = sample[~np.isnan(sample[:, 0])]
+    if len(sample) < MIN_WORDS:
+        raise InputError(
+            f"{embedder.encoder.name} cannot read the language '{dictionary.language}'; "
+            "choose a model that can with --model."
+        )
     covariance = np.cov(sample, rowvar=False).astype(np.float32)
-    return store.Stored(
-        {
-            "mean": sample.mean(axis=0),
-            "covariance": covariance[np.triu_indices_from(covariance)],
-            "template_mean": np.nanmean(vectors[len(examples) :], axis=0),
-        }
-    )
-
-
-def _sample(embedder: Embedder, dictionary: Dictionary) -> tuple[list[Use], list[Use]]:
-    """One example each of randomly chosen concepts, and the templates of the first of them."""
-    examples: list[Use] = []
-    templates: list[Use] = []
-    # RandomState's stream is frozen across NumPy's releases, so the sample never changes.
-    for concept in np.random.RandomState(0).permutation(dictionary.size):
-        for sense, use in concept_examples(dictionary, concept):
-            if embedder.sees_context(use):
-                examples.append(use)
-                templates.append(embedder.template(sense.lemma, sense.definition))
-                break
-        if len(examples) == EXAMPLES:
-            break
-    return examples, templates[:TEMPLATES]
+    template_mean = np.nanmean(vectors[len(examples) :], axis=0)
+    return Reference(sample.mean(axis=0), covariance, template_mean).stored()

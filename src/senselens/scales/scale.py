@@ -10,7 +10,7 @@ from senselens.text.uses import Use
 class Term:
     """One member of a pole: a dictionary sense, or a word with the user's own evidence.
 
-    With no sense, example or definition it is a bare word, read through all its senses.
+    With no sense, example or definition it is a bare word, read in neutral sentences.
     """
 
     word: str
@@ -18,11 +18,18 @@ class Term:
     examples: tuple[Use, ...] = ()
     definition: str = ""
     rating: float | None = None
-    """Where people put it. A scale with rated terms is fitted to them."""
+    """Where on the scale it belongs. A scale with rated terms is fitted to them."""
+    stage: int = 1
+    """Rated terms of a later stage correct the direction that the earlier ones give."""
 
     @classmethod
     def of(cls, sense: Sense) -> "Term":
         return cls(sense.lemma, sense, definition=sense.definition)
+
+    @property
+    def is_plain_sense(self) -> bool:
+        """Whether all that it stands for comes from the dictionary."""
+        return not self.examples and bool(self.sense and self.sense.definition == self.definition)
 
     @property
     def is_bare(self) -> bool:

@@ -49,6 +49,7 @@ class Entry(NamedTuple):
     examples: str = ""
     definition: str = ""
     rating: str = ""
+    stage: str = ""
 
 
 def read_entries(source: Any) -> tuple[list[Entry], Problems]:
@@ -69,7 +70,7 @@ def read_entries(source: Any) -> tuple[list[Entry], Problems]:
 
 def _long_form(rows: Rows, unnamed: str, problems: Problems) -> Iterator[Entry]:
     named = rows.find(*SCALE)
-    details = [rows.find(*names) for names in (*_DETAILS.values(), ("rating",))]
+    details = [rows.find(*names) for names in (*_DETAILS.values(), ("rating",), ("stage",))]
     columns = [named, rows.require(*POLE), rows.find(*WORD) or details[0] or rows.require(*WORD)]
     cells = map(rows.cells, columns + details)
     for number, scale, pole, *rest in zip(rows.numbers, *cells, strict=True):

@@ -1,7 +1,7 @@
 """Scales embedded by one model, and their arithmetic on plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,11 @@ from senselens.scales.scale import Scale
 _RANK_TOLERANCE = 1e-5
 
 
+def basis_weights(axes: np.ndarray) -> np.ndarray:
+    """SensePOLAR's equation 4: from (scales, width) to the weights that give coordinates."""
+    return np.linalg.pinv(axes.T.astype(np.float64), rtol=_RANK_TOLERANCE).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Space:
     """`poles` is (scales, 2, width), low then high, as offsets from the reference mean.
@@ -26,18 +31,8 @@ class Space:
     poles: np.ndarray
     weights: np.ndarray
     reference: Reference
-
-    @classmethod
-    def of(
-        cls, scales: Sequence[Scale], poles: np.ndarray, reference: Reference, method: str
-    ) -> "Space":
-        axes = poles[:, 1] - poles[:, 0]
-        if method == "basis":  # SensePOLAR's equation 4
-            weights = np.linalg.pinv(axes.T.astype(np.float64), rtol=_RANK_TOLERANCE)
-        else:
-            spread = reference.spread(axes)[:, None]
-            weights = np.divide(axes, spread, out=np.zeros_like(axes), where=spread > 0)
-        return cls(tuple(scales), poles, weights.astype(np.float32), reference)
+    head_starts: np.ndarray
+    """What each pole's likeness is raised by: (scales, 2)."""
 
     @property
     def names(self) -> list[str]:
@@ -55,7 +50,7 @@ class Space:
     def likeness(self, vectors: np.ndarray) -> np.ndarray:
         """Cosines to the poles in whitened space: (..., width) to (..., scales, 2)."""
         cosines = self.reference.whiten(vectors - self.reference.mean) @ self._whitened_poles.T
-        return cosines.reshape(*vectors.shape[:-1], len(self.scales), 2)
+        return cosines.reshape(*vectors.shape[:-1], len(self.scales), 2) + self.head_starts
 
     def relevance(self, vectors: np.ndarray) -> np.ndarray:
         """How well each scale applies, as the likeness to its nearer pole: (..., scales)."""
@@ -65,7 +60,8 @@ class Space:
         """Some of the scales, each with the scores that it has here."""
         rows = list(indices)
         scales = tuple(self.scales[row] for row in rows)
-        return Space(scales, self.poles[rows], self.weights[rows], self.reference)
+        poles, weights = self.poles[rows], self.weights[rows]
+        return Space(scales, poles, weights, self.reference, self.head_starts[rows])
 
     def columns(self, scales: Sequence[Scale]) -> "Space":
         """The subset with these scales' poles, under their names and in their directions."""
@@ -81,9 +77,10 @@ class Space:
                     "choose one that is, or use --method projection."
                 )
         rows, signs = np.array([places[scale.low, scale.high] for scale in scales]).T
-        poles = np.where(signs[:, None, None] > 0, self.poles[rows], self.poles[rows, ::-1])
+        sides = rows[:, None], np.where(signs[:, None] > 0, [0, 1], [1, 0])
         weights = self.weights[rows] * signs[:, None].astype(np.float32)
-        return replace(self, scales=tuple(scales), poles=poles, weights=weights)
+        poles, head_starts = self.poles[sides], self.head_starts[sides]
+        return Space(tuple(scales), poles, weights, self.reference, head_starts)
 
     @cached_property
     def _whitened_poles(self) -> np.ndarray:

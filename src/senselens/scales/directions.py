@@ -1,0 +1,88 @@
+"""The direction along which a scale's scores grow, from the vectors of its terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from senselens.scales.scale import Scale
+
+# In mean squared lengths of a term's vector. Agreement with people is flat from 1 to 10.
+RIDGE = 3.0
+
+
+@dataclass(frozen=True)
+class Members:
+    """A scale's terms as arrays. `offsets` is (terms, width), and the others are (terms,)."""
+
+    offsets: np.ndarray
+    high: np.ndarray
+    ratings: np.ndarray
+    """NaN where a term has none."""
+    stages: np.ndarray
+
+    @classmethod
+    def of(cls, scale: Scale, offsets: np.ndarray) -> "Members":
+        terms = scale.terms
+        return cls(
+            offsets,
+            np.arange(len(terms)) >= len(scale.low.terms),
+            np.array([term.rating for term in terms], float),
+            np.array([term.stage for term in terms]),
+        )
+
+    def take(self, rows: np.ndarray) -> "Members":
+        return Members(self.offsets[rows], self.high[rows], self.ratings[rows], self.stages[rows])
+
+    @property
+    def poles(self) -> np.ndarray:
+        """Each pole's mean: (2, width), low then high."""
+        return np.stack([self.offsets[side].mean(axis=0) for side in (~self.high, self.high)])
+
+    def direction(self) -> np.ndarray:
+        """High pole minus low pole or, where terms are rated, a ridge regression on the ratings.
+
+        Each stage starts from the direction of the one before, and corrects it.
+        """
+        if np.isnan(self.ratings).all():
+            low, high = self.poles
+            return high - low
+        direction = np.zeros_like(self.offsets[0])
+        for stage in np.unique(self.stages):
+            direction = self.take(self.stages == stage)._refine(direction)
+        return direction
+
+    def _refine(self, seed: np.ndarray) -> np.ndarray:
+        if np.isnan(self.ratings).all() and not seed.any() and np.ptp(self.high * 1):
+            return self.direction()
+        return ridge(self.offsets, self._targets(), seed)
+
+    def _targets(self) -> np.ndarray:
+        """Ratings that grow toward the high pole. An unrated term has its pole's mean rating."""
+        targets = self.ratings.copy()
+        for side in (self.high, ~self.high):
+            if not np.isnan(targets[side]).all():
+                targets[side & np.isnan(targets)] = np.nanmean(targets[side])
+        if np.isnan(targets).any():
+            return self.high.astype(float)
+        return -targets if (targets - targets.mean()) @ self.high < 0 else targets
+
+
+def ridge(vectors: np.ndarray, targets: np.ndarray, seed: np.ndarray) -> np.ndarray:
+    """Weights (width,) that predict the targets, shrunk toward the best multiple of `seed`."""
+    x, y = vectors - vectors.mean(axis=0), (targets - targets.mean()).astype(vectors.dtype)
+    along = x @ seed
+    start = seed * (along @ y / (along @ along)) if along.any() else np.zeros_like(seed)
+    rest, penalty = y - x @ start, RIDGE * np.square(x).sum() / len(x) or 1.0
+    if len(x) < x.shape[1]:  # the smaller of two equal systems
+        return start + x.T @ np.linalg.solve(
+            x @ x.T + penalty * np.eye(len(x), dtype=x.dtype), rest
+        )
+    return start + np.linalg.solve(x.T @ x + penalty * np.eye(len(x.T), dtype=x.dtype), x.T @ rest)
+
+
+def redrawn(members: Members, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The directions after drawing each pole's terms again, with replacement: (count, width)."""
+    groups = 2 * members.stages + members.high
+    strata = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    draws = (np.concatenate([rng.choice(rows, len(rows)) for rows in strata]) for _ in range(count))
+    return np.array([members.take(rows).direction() for rows in draws])

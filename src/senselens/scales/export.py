@@ -1,0 +1,37 @@
+"""Scales in the long form, which `read_scales` reads back."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from senselens.scales.scale import Scale
+
+_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("scale", "pole", "word", "sense", "definition", "example"), pl.String()),
+        "rating": pl.Float64(),
+        "stage": pl.Int64(),
+    }
+)
+
+
+def long_form(scales: Iterable[Scale]) -> pl.DataFrame:
+    """A row for each term, with its sense key. Examples stand one a line, in [brackets]."""
+    rows = [
+        (
+            scale.name,
+            side,
+            term.word,
+            term.sense and term.sense.key,
+            term.definition or None,
+            "\n".join(" ".join(use.marked.splitlines()) for use in term.examples) or None,
+            term.rating,
+            term.stage,
+        )
+        for scale in scales
+        for side, pole in scale.poles.items()
+        for term in pole.terms
+    ]
+    frame = pl.DataFrame(rows, _SCHEMA, orient="row")
+    unused = {"rating": not frame["rating"].count(), "stage": (frame["stage"] == 1).all()}
+    return frame.drop(column for column, is_unused in unused.items() if is_unused)
