@@ -1,14 +1,23 @@
 """How often a use's own scale, or its near-synonym's, is among the top five.
 
-Settings were chosen on the scales of even-numbered concepts; "odd" columns hold the others.
+Settings were chosen on SemCor's uses of even-numbered concepts. "Held out" is the others.
 """
 
+import copy
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+import numpy as np
+import typer
+
+from senselens import Lens
+from senselens.encoder import pool_uses
 from senselens.lexicon.dictionary import Dictionary
-from senselens.lexicon.tagged import Tagged
+from senselens.lexicon.tagged import Tagged, read_tagged
+from senselens.scales.names import has_examples
 from senselens.scales.scale import Scale
+from senselens.scales.space import Space
 from senselens.text.uses import Use
 
 USES_PER_SENSE = 3
@@ -44,3 +53,75 @@ def items(tagged: list[Tagged], scales: list[Scale], heads: dict[int, int] | Non
         if (right := sides.get(concept if heads else sense.key)) and len(uses) < USES_PER_SENSE:
             uses.append(Item(item.use, right, concept % 2 == 0))
     return [item for uses in found.values() for item in uses]
+
+
+def without(dictionary: Dictionary, concepts: dict[int, int]) -> Dictionary:
+    """The dictionary with no links to these concepts, so that no pole is widened by them."""
+    pruned = copy.copy(dictionary)
+    pruned.identity += " without every other satellite"
+    pruned.concept_links = lambda *relations: [
+        link for link in dictionary.concept_links(*relations) if link[1] not in concepts
+    ]
+    return pruned
+
+
+def top_five(space: Space, ranks: np.ndarray, is_high: np.ndarray) -> list[set[tuple[str, int]]]:
+    names = space.names
+    return [
+        {(names[row], int(sides[row])) for row in np.argsort(-values)[:5]}
+        for values, sides in zip(ranks, is_high, strict=True)
+    ]
+
+
+def report(title: str, lens: Lens, paper: Lens, tagged: list[Tagged], heads: dict | None) -> None:
+    whole = lens.builder().whole
+    cases = items(tagged, list(whole.scales), heads)
+    explainer = lens.explainer()
+    layers = sorted({*explainer.layers, *paper.layers})
+    states = pool_uses(lens.encoder, [case.use for case in cases], layers, label=title)
+
+    def at(wanted):
+        return states[:, [layers.index(layer) for layer in wanted]]
+
+    with_examples = [row for row, scale in enumerate(whole.scales) if has_examples(scale)]
+    for space in (whole.subset(with_examples), whole):
+        likeness = space.likeness(at(lens.layers).mean(axis=1))
+        shown = replace(explainer, space=space).explain(
+            [c.use for c in cases], at(explainer.layers)
+        )
+        methods = {
+            "relevance": top_five(space, likeness.max(axis=-1), likeness.argmax(axis=-1)),
+            "as shown": [{(s.scale, int(s.score > 0)) for s in each.scales} for each in shown],
+        }
+        if space is not whole:
+            scores = paper.space().scores(at(paper.layers)[:, 0])
+            methods["paper"] = top_five(paper.space(), np.abs(scores), scores > 0)
+        names = set(space.names)
+        counted = np.array([any(name in names for name, _ in case.right) for case in cases])
+        unseen = counted & ~np.array([case.development for case in cases])
+        for method, tops in methods.items():
+            hits = np.array([bool(top & case.right) for top, case in zip(tops, cases, strict=True)])
+            print(
+                f"{title:24}{len(names):5} pairs {counted.sum():5} uses  {method:10}"
+                f"{hits[counted].mean():7.1%}   held out {hits[unseen].mean():.1%}",
+                flush=True,
+            )
+
+
+def main(data: Path) -> None:
+    lens, paper = Lens(), Lens(method="basis")
+    corpora = {
+        "SemCor": read_tagged(data / "semcor", lens.dictionary),
+        "all-words": read_tagged(data / "wsd_raganato" / "ALL", lens.dictionary),
+    }
+    for name, tagged in corpora.items():
+        report(f"own, {name}", lens, paper, tagged, None)
+    heads = held_out(lens.dictionary, lens.catalogue.pairs)
+    lens = Lens()
+    lens.catalogue.dictionary = without(lens.dictionary, heads)
+    for name, tagged in corpora.items():
+        report(f"near-synonym, {name}", lens, paper, tagged, heads)
+
+
+if __name__ == "__main__":
+    typer.run(main)

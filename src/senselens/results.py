@@ -112,9 +112,7 @@ class LayerScores(Displayed):
     method: str
 
     @classmethod
-    def of(
-        cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str
-    ) -> LayerScores:
+    def of(cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str) -> LayerScores:
         """`states` is (layers, width), with a space for each layer."""
         scores = np.array([space.scores(x) for space, x in zip(spaces, states, strict=True)])
         courses = [

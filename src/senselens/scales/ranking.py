@@ -1,7 +1,6 @@
 """Choose the few scales that a person is shown."""
 
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
 
 import numpy as np
 
@@ -78,7 +77,8 @@ def _distinct(space: Space, strength: np.ndarray, count: int, veto: Veto | None)
 
 def _same_stem(one: str, other: str) -> bool:
     """As "kind" and "kindness" have, or "ebb" and "ebbtide"."""
-    return len(commonprefix([one, other])) >= min(len(one), len(other), _STEM_LETTERS)
+    letters = min(len(one), len(other), _STEM_LETTERS)
+    return one[:letters] == other[:letters]
 
 
 def _near_any(space: Space, row: int, others: list[int]) -> bool:
