@@ -69,6 +69,7 @@ class Lens:
         # SensePOLAR reads the second-to-last layer.
         self.layers = self.encoder.layers(-2 if layers is None and method == "basis" else layers)
         self._builders: dict[str, SpaceBuilder] = {}
+        self.builder()  # refuses a space that was saved for another model or layer
         if self.encoder.causal:
             notice(
                 f"{self.encoder.name} reads left to right, so words after the target have no "
@@ -133,7 +134,7 @@ class Lens:
         if scales is None:
             scales = [shown.scale for shown in self.explain(use, top=top).scales]
         layers = self.encoder.layers("all")
-        spaces = self.builder().at_layers(self._named(scales), layers)
+        spaces = self.builder().at_layers(self.named(scales), layers)
         (states,) = pool_uses(self.encoder, [use], layers)
         return LayerScores.of(use, states, spaces, self.settings.method)
 
@@ -232,7 +233,7 @@ class Lens:
 
         For whole texts, `pooling` is `mean` (of the tokens) or `first` (token).
         """
-        return self.builder(pooling).space(self._named(scales))
+        return self.builder(pooling).space(self.named(scales))
 
     def builder(self, pooling: str = "target") -> SpaceBuilder:
         """What makes this lens's spaces. Its `whole` is the space of every scale."""
@@ -264,7 +265,8 @@ class Lens:
             open=open,
         )
 
-    def _named(self, scales: ScaleNames) -> list[Scale]:
+    def named(self, scales: ScaleNames) -> list[Scale]:
+        """The scales that `space` would embed."""
         if scales is None:
             return self.catalogue.default(self.settings.method)
         names = [scales] if isinstance(scales, str | Scale) else list(scales)

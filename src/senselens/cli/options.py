@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,9 +46,12 @@ Report = Annotated[
 ]
 
 
-def with_lens_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_lens_options(
+    command: Callable[..., None], without: Collection[str] = ()
+) -> Callable[..., None]:
     """Give a command the shared options. It gets them as its parameter `settings`."""
     defaults = Settings()
+    offered = {name: option for name, option in _SHARED.items() if name not in without}
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
     shared = [
         inspect.Parameter(
@@ -59,12 +62,12 @@ def with_lens_options(command: Callable[..., None]) -> Callable[..., None]:
                 kind, typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Lens")
             ],
         )
-        for name, (kind, metavar, text) in _SHARED.items()
+        for name, (kind, metavar, text) in offered.items()
     ]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        settings = Settings(**{name: given.pop(name) for name in _SHARED})
+        settings = Settings(**{name: given.pop(name) for name in offered})
         command(settings=settings, **given)
 
     run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]

@@ -27,7 +27,7 @@ def telling(
     towards = np.where(scores > 0, likeness[..., 1], likeness[..., 0])
     strengths = _strength(space, towards, np.minimum(np.abs(scores), _FAR))
     return [
-        _distinct(space, strength, count, vetoes[row] if vetoes else None)
+        distinct(space, strength, count, vetoes[row] if vetoes else None)
         for row, strength in enumerate(strengths)
     ]
 
@@ -36,7 +36,7 @@ def differing(space: Space, vectors: np.ndarray, count: int, veto: Veto | None =
     """The scales that apply to either of (2, width) and set the two furthest apart."""
     first, second = space.scores(vectors)
     strength = _strength(space, space.relevance(vectors).max(axis=0), np.abs(first - second))
-    return _distinct(space, strength, count, veto)
+    return distinct(space, strength, count, veto)
 
 
 def largest(values: np.ndarray, count: int) -> list[int]:
@@ -57,7 +57,14 @@ def _handicap(scale: Scale) -> float:
     return _HANDICAP.get(high.pos, 0) + obscurity
 
 
-def _distinct(space: Space, strength: np.ndarray, count: int, veto: Veto | None) -> list[int]:
+def distinct(
+    space: Space,
+    strength: np.ndarray,
+    count: int,
+    veto: Veto | None = None,
+    *,
+    cosine: float = _DUPLICATE_COSINE,
+) -> list[int]:
     """The strongest scales. Vetoed ones and near-duplicates come only when no others are left."""
     order = np.argsort(-strength).tolist()
     chosen: list[int] = []
@@ -67,7 +74,7 @@ def _distinct(space: Space, strength: np.ndarray, count: int, veto: Veto | None)
         own = {scale.low.label.lower(), scale.high.label.lower()}
         if any(_same_stem(a, b) for a in own for b in words) or (veto and veto(scale)):
             continue
-        if not _near_any(space, row, chosen):
+        if not _near_any(space, row, chosen, cosine):
             chosen.append(row)
             words |= own
         if len(chosen) == count:
@@ -81,6 +88,6 @@ def _same_stem(one: str, other: str) -> bool:
     return one[:letters] == other[:letters]
 
 
-def _near_any(space: Space, row: int, others: list[int]) -> bool:
+def _near_any(space: Space, row: int, others: list[int], cosine: float) -> bool:
     axis, *axes = unit(np.diff(space.poles[[row, *others]], axis=1)[:, 0])
-    return any(abs(axis @ other) > _DUPLICATE_COSINE for other in axes)
+    return any(abs(axis @ other) > cosine for other in axes)
