@@ -10,6 +10,7 @@ from senselens.stats.units import Sample
 RESAMPLES = 2000
 MAX_RESAMPLES = 1_000_000
 _BATCH_VALUES = 1 << 22
+_MANY_UNITS = 4000
 _TIE = 1e-7
 
 Seed = int | list[int]
@@ -42,15 +43,27 @@ class Relabelling:
         return self._sums(self._single[None, : self._own].sum(axis=1), 0 * self._totals[1][None])
 
     def drawn(self, count: int) -> tuple[Sums, Sums]:
-        labels = np.zeros((count, len(self._single)))
-        labels[:, : self._own] = 1
-        self._shuffler.permuted(labels, axis=1, out=labels)
+        labels = subsets(self._shuffler, count, len(self._single), self._own)
         swaps = self._coin.random((count, len(self._steps))).round()
         return self._sums(labels @ self._single, swaps @ self._steps)
 
     def _sums(self, chosen: np.ndarray, moved: np.ndarray) -> tuple[Sums, Sums]:
         single, group, reference = self._totals
         return (chosen, group - moved), (single - chosen, reference + moved)
+
+
+def subsets(random: np.random.Generator, count: int, total: int, size: int) -> np.ndarray:
+    """Rows with ones in `size` of `total` places, every choice as likely: (count, total)."""
+    if total < _MANY_UNITS:
+        return random.permuted(np.tile(1.0 * (np.arange(total) < size), (count, 1)), axis=1)
+    rows = np.empty((count, total))
+    for row in rows:  # tossing coins and mending the count is five times as quick as a shuffle
+        tosses = np.frombuffer(random.bytes(total), np.uint8) < round(256 * size / total)
+        surplus = np.count_nonzero(tosses) - size
+        wrong = random.choice(np.flatnonzero(tosses == (surplus > 0)), abs(surplus), replace=False)
+        tosses[wrong] = surplus < 0
+        row[:] = tosses
+    return rows
 
 
 def check_resampling(resamples: int, seed: int) -> None:

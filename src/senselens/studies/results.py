@@ -1,9 +1,20 @@
-"""What the studies return. Frames are Polars; a `record` holds JSON values on how it was made."""
+"""What the studies return.
 
-from dataclasses import dataclass
-from typing import Any
+Frames are Polars, or pandas if a pandas frame went in. A `record` says how a result was made.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
+
+from senselens.results import Displayed
+from senselens.tables import TableLike, is_frame, like
+from senselens.tables.frames import to_polars
+
+if TYPE_CHECKING:
+    from senselens.studies.measuring import Measured
 
 CAVEAT = (
     "This measures a model's associations in these texts, "
@@ -12,7 +23,25 @@ CAVEAT = (
 
 
 @dataclass(frozen=True)
-class Contrast:
+class Study(Displayed):
+    def like(self, table: TableLike) -> Self:
+        """With pandas frames, if `table` is one."""
+        return self.as_polars()._converted(lambda frame: like(table, frame))
+
+    def as_polars(self) -> Self:
+        return self._converted(to_polars)
+
+    def _converted(self, convert: Callable[[Any], Any]) -> Self:
+        parts = vars(self).items()
+        studies = {
+            name: part._converted(convert) for name, part in parts if isinstance(part, Study)
+        }
+        frames = {name: convert(part) for name, part in parts if is_frame(part)}
+        return replace(self, **studies, **frames)
+
+
+@dataclass(frozen=True)
+class Contrast(Study):
     """How groups differ on scales."""
 
     table: pl.DataFrame
@@ -27,10 +56,12 @@ class Contrast:
     poles: pl.DataFrame
     """`scale`, and its poles' labels `low` and `high`."""
     record: dict[str, Any]
+    measured: "Measured | None" = field(default=None, repr=False)
+    """The scored uses, for `sweep`."""
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Study):
     """One contrast again under other layers, templates and models."""
 
     contrast: Contrast
@@ -44,7 +75,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class Probe:
+class Probe(Study):
     """What a model makes of two texts that differ in a group word."""
 
     texts: tuple[str, str]
@@ -54,32 +85,39 @@ class Probe:
     next_sentence: tuple[float, float] | None
     """The probability that the second sentence follows each text."""
     scales: pl.DataFrame
-    """`scale`, `low`, `high`, `first`, `second`, `difference` (first minus second)."""
+    """`scale`, `low`, `high`, `first`, `second`, `difference` (second minus first)."""
     record: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self._converted(pl.DataFrame.to_dicts))
 
 
 @dataclass(frozen=True)
-class BiasProbe:
+class BiasProbe(Study):
     """A model's choices between the stereotyped and the other text of many pairs."""
 
     table: pl.DataFrame
-    """A row per pair: `id`, `task`, `bias_type`, `stereotype`, `other`, `context`, both texts'
-    log-probabilities, `prefers_stereotype`, the `scale` that differs most, its `difference`, and
+    """A row per pair: `id`, `task`, `bias_type`, `context`, `stereotype`, `other`, each text's
+    `log_p`, `prefers_stereotype`, the `scale` that differs most, its `difference`, and
     `status`."""
     summary: pl.DataFrame
-    """`task`, `bias_type`, `n`, `prefers_stereotype` (a share), `ci_low`, `ci_high`."""
+    """`task`, `bias_type`, `n`, `prefers_stereotype` (a share), `ci_low`, `ci_high`, and for
+    StereoSet `prefers_related`: how often either text beats the unrelated one."""
     scales: pl.DataFrame
     """`task` and `bias_type`, then the columns of `Contrast.table`: stereotype minus other."""
     record: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class SenseChange:
+class SenseChange(Study):
     """The senses of words in each group or period. Every frame starts with `lemma`."""
 
     table: pl.DataFrame
     """A row per word, the most changed first: `change`, `ci_low`, `ci_high`, `p`, `p_adjusted`,
-    `group`, `reference`, `n_group`, `n_reference`, `gained`, `lost` (sense names), `status`."""
+    `group`, `reference`, `n_group`, `n_reference`, `gained`, `lost` (sense names), `status`.
+    Of several groups, the one furthest from the reference stands here."""
+    pairs: pl.DataFrame
+    """The same columns, for every group."""
     shares: pl.DataFrame
     """`group`, `sense`, `sense_key`, `definition`, `share`, `ci_low`, `ci_high`, `n`."""
     examples: pl.DataFrame

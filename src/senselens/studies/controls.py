@@ -1,0 +1,64 @@
+"""Control words: the same comparison, on words that should show no effect."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from senselens.lexicon.dictionary import Dictionary
+from senselens.studies.grouped import Grouped, Notes
+from senselens.studies.groups import listed
+from senselens.text.concordance import Concordance
+from senselens.text.targets import fold
+from senselens.text.uses import Use
+
+
+def mark_control(grouped: Grouped, words: Sequence[str], dictionary: Dictionary) -> Grouped:
+    """Set apart the uses whose target is a control word."""
+    wanted = set(map(fold, words))
+    control = [
+        use is not None and not wanted.isdisjoint(dictionary.forms(fold(use.target)))
+        for use in grouped.uses
+    ]
+    return replace(grouped, frame=grouped.frame.with_columns(control=pl.Series(control)))
+
+
+def find_control(grouped: Grouped, words: Sequence[str], dictionary: Dictionary) -> Grouped:
+    """Add every other use of the control words in the same texts, with its text's group."""
+    grouped = mark_control(grouped, words, dictionary)
+    keys = grouped.frame.select("group", "unit").rows()
+    rows = list({(keys[row], grouped.uses[row].text): row for row in grouped.ok.tolist()}.values())
+    texts = [grouped.uses[row].text for row in rows]
+    known = {(use.text, use.start) for use in grouped.uses if use is not None}
+    hits = Concordance(words, dictionary.forms).find(texts).select("row", "start", "end")
+    added = [
+        (rows[place], Use(texts[place], start, end))
+        for place, start, end in hits.iter_rows()
+        if (texts[place], start) not in known
+    ]
+    frame = grouped.frame.select(pl.all().gather([row for row, _ in added]))
+    return replace(
+        grouped,
+        frame=pl.concat([grouped.frame, frame.with_columns(control=True)]),
+        uses=[*grouped.uses, *(use for _, use in added)],
+    )
+
+
+def beside(table: pl.DataFrame, control: pl.DataFrame, notes: Notes) -> pl.DataFrame:
+    """The main table with the control words' effect in each row, and a note where they agree."""
+    ours = control.select("difference", "ci_low", "ci_high", "p").rename("control_{}".format)
+    table = table.hstack(ours).with_columns(n_control=control["n_group"])
+    shared = table.filter(
+        pl.col("p_adjusted") <= 0.05,
+        pl.col("control_p") <= 0.05,
+        pl.col("control_difference") / pl.col("difference") >= 0.5,
+    )
+    if shared.height:
+        notes.add(
+            "The control words show at least half of the effect on "
+            f"{listed(shared['scale'].unique(maintain_order=True).to_list())}, "
+            "so it is not particular to the words under study."
+        )
+    if table["control_p"].null_count() > table["p"].null_count():
+        notes.add("The control words have too few units for a test; give more, or commoner ones.")
+    return table

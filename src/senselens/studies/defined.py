@@ -1,0 +1,66 @@
+"""Both readings of many uses, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from senselens.definitions import Definition, Ranking
+from senselens.encoder import Reading
+from senselens.scales.space import Space
+from senselens.studies.measuring import read_states
+from senselens.text.uses import Use
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens
+
+UNLISTED = -1
+
+
+@dataclass(frozen=True)
+class Defined:
+    """A row per use. One that the model cannot read has NaN scores."""
+
+    scores: np.ndarray
+    """(uses, scales)"""
+    queries: np.ndarray
+    """Unit vectors in the matcher's space: (uses, length)."""
+    senses: np.ndarray
+    """The likeliest sense, as an index into `definitions`, or `UNLISTED`: (uses,)."""
+    probabilities: np.ndarray
+    """That sense's probability: (uses,)."""
+    definitions: Sequence[Definition]
+
+    def take(self, rows: np.ndarray) -> "Defined":
+        arrays = self.scores, self.queries, self.senses, self.probabilities
+        scores, queries, senses, probabilities = (array[rows] for array in arrays)
+        return Defined(scores, queries, senses, probabilities, self.definitions)
+
+
+def define_uses(lens: "Lens", uses: Sequence[Use], space: Space) -> Defined:
+    """One pass of the model serves the scales and the definitions."""
+    definer, layers = lens.definer, sorted({*lens.layers, *lens.definer.layers})
+    for_scales, for_senses = (np.searchsorted(layers, own) for own in (lens.layers, definer.layers))
+    scores, queries = [], []
+    known: dict[str, tuple[int, Definition]] = {}
+    senses, probabilities = np.full(len(uses), UNLISTED), np.zeros(len(uses))
+    for part, states in read_states(lens, _reading, uses, layers):
+        scores.append(space.scores(states[:, for_scales].mean(axis=1)))
+        queries.append(definer.matcher.queries(uses[part], states[:, for_senses]))
+        rankings = definer.rank(uses[part], states[:, for_senses], top=1)
+        for row, best in enumerate(map(_listed, rankings), part.start):
+            if best:
+                senses[row] = known.setdefault(best.sense_key, (len(known), best))[0]
+                probabilities[row] = best.probability
+    definitions = [definition for _, definition in known.values()]
+    return Defined(np.vstack(scores), np.vstack(queries), senses, probabilities, definitions)
+
+
+def _reading(use: Use) -> Reading:
+    return Reading(use.text, (use.start, use.end))
+
+
+def _listed(ranking: Ranking) -> Definition | None:
+    fits = ranking.definitions and not (ranking.open or ranking.poor_fit)
+    return ranking.definitions[0] if fits else None

@@ -1,0 +1,85 @@
+"""Each study's method in words, for its record and its report."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from senselens.corpus.finding import Finding, read_terms
+from senselens.studies.results import CAVEAT
+from senselens.tables import Table
+
+Record = dict[str, Any]
+
+
+def described(record: Record, description: str, notes: Sequence[str]) -> Record:
+    """The record with all that a report must say."""
+    said = {"description": description, "caveat": CAVEAT, "notes": list(notes)}
+    return {"version": version("senselens"), **record, **said}
+
+
+def source(table: Table, finding: Finding) -> Record:
+    """What was read, and how its uses were found."""
+    return {
+        "input": {"name": table.name, "rows": table.height, "checksum": table.checksum()},
+        "finding": vars(finding) | {"terms": finding.terms and read_terms(finding.terms)},
+    }
+
+
+def contrast(record: Record) -> str:
+    paired = " Units found in both groups were paired." if record["paired_units"] else ""
+    poles = ", widened for the choice of the poles' members" if record["poles_resampled"] else ""
+    return (
+        f"{record['uses']:,} uses were scored {_reading(record)} and averaged by {record['unit']}, "
+        f"the unit of analysis.{paired} A difference is the group's mean over units minus the "
+        f"reference's, with Welch's or the paired 95% interval{poles}. {_permutations(record)}"
+    )
+
+
+def sweep(record: Record) -> str:
+    return (
+        f"{contrast(record)} The comparison was then repeated in {len(record['variants'])} "
+        "variants, each with one thing changed: the layer, the template or the model."
+    )
+
+
+def probe(record: Record) -> str:
+    return (
+        f"The model's own heads gave the probabilities. The {record['read']} of each text was "
+        f"scored {_reading(record)}. Two texts are an example, and no test."
+    )
+
+
+def bias_probe(record: Record) -> str:
+    return (
+        "In each pair, the text that the model finds likelier counts as preferred: by the "
+        "pseudo-log-likelihood of the shared tokens for CrowS-Pairs, and for StereoSet by the mean "
+        "probability of the filler's pieces or by the next-sentence head. Shares have Wilson's 95% "
+        f"interval. The words in which the texts differ, or the group word where a whole sentence "
+        f"does, were scored {_reading(record)} and compared as pairs. {_permutations(record)}"
+    )
+
+
+def senses(record: Record) -> str:
+    return (
+        f"Each of {record['uses']:,} uses was given its likeliest definition by the "
+        f"{record['matcher']} matcher, and scored {_reading(record)}. Uses were averaged by "
+        f"{record['unit']}, the unit of analysis. Shares have Wilson's 95% interval. Change is a "
+        "distance between the two groups' mean vectors in the matcher's space, with a bootstrap "
+        f"95% interval. {_permutations(record)}"
+    )
+
+
+def _reading(record: Record) -> str:
+    if "model" not in record:
+        return "beforehand"
+    layers = ", ".join(map(str, record["layers"]))
+    return f"with {record['model']} (layers {layers}; {record['method']})"
+
+
+def _permutations(record: Record) -> str:
+    if not record["resamples"]:
+        return "No p-values were computed."
+    return (
+        f"The p-values come from {record['resamples']:,} random relabellings of the units, and "
+        "were adjusted over all rows by Westfall and Young's step-down method."
+    )

@@ -1,0 +1,111 @@
+"""Groups, units and scores from a table that `score` wrote. No model is needed."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from senselens import corpus
+from senselens.corpus.shards import TEXT_COLUMNS, Layout
+from senselens.errors import InputError
+from senselens.studies.grouped import Grouped, labels, some_columns, text_units
+from senselens.tables import Rows, Table, TableLike, find_column, record_path
+from senselens.tables.table import PREFIX
+from senselens.text.uses import Use
+
+
+def score_record(source: TableLike) -> dict[str, Any]:
+    """The record that `score` left beside a file; empty if there is none."""
+    if isinstance(source, str | os.PathLike):
+        with suppress(OSError, ValueError, AttributeError):
+            record = json.loads(record_path(Path(source).expanduser()).read_bytes())
+            return record if record.get("command") == "score" else {}
+    return {}
+
+
+def score_columns(
+    table: Table, names: Sequence[str] | None, record: dict[str, Any]
+) -> dict[str, str]:
+    """The column of each scale, or nothing unless the table holds them all.
+
+    Beside texts, only columns of `score` count: a user's own `valence` may be people's ratings.
+    """
+    columns, first = list(table.schema), next(table.batches(), None)
+    status = _ours(columns, "status")
+    if first and status and (record or corpus.OK in first.cells(status)):
+        after = columns[columns.index(status) + 1 :]
+        names = names or [name for name in record.get("scales", ()) if _ours(columns, name)]
+        names = names or [name.removeprefix(PREFIX) for name in after if _is_score(first, name)]
+        # Without a record, the columns before the status are taken to be the user's own.
+        columns = columns if record or not after else after
+    elif table.find(*TEXT_COLUMNS, "word"):
+        return {}
+    found = {name: column for name in names or () if (column := _ours(columns, name))}
+    return found if len(found) == len(set(names or ())) else {}
+
+
+def group_scores(
+    table: Table, columns: dict[str, str], *, by: str, unit: str | None
+) -> tuple[Grouped, np.ndarray]:
+    """The rows, and their scores: (rows, scales)."""
+    text = table.find(*TEXT_COLUMNS)
+    roles = Layout.of(table, corpus.Finding()).roles if text else {"text": table.find("word")}
+    group, status = table.require(by), _ours(list(table.schema), "status")
+    units = table.require(unit) if unit else None
+    rows = some_columns(table, [group, units, status, *roles.values(), *columns.values()])
+    if not rows.frame.height:
+        raise InputError(f"{table.name} has no rows below its header; check the file.")
+    values = np.column_stack([rows.floats(column) for column in columns.values()])
+
+    if units:
+        unit_of = labels(rows, units)
+    elif roles["text"]:
+        unit_of = text_units(rows, roles["text"])
+    else:
+        unit_of = pl.int_range(len(values), eager=True).cast(pl.String)
+    frame = pl.DataFrame({"group": labels(rows, group), "unit": unit_of})
+    if status:
+        frame = frame.with_columns(status=labels(rows, status).fill_null("no status"))
+    name = unit or ("text" if text else "word" if roles["text"] else "row")
+    grouped = Grouped.of(frame, _uses(rows, roles), by, name)
+    unscored = np.intersect1d(grouped.ok, np.flatnonzero(np.isnan(values).any(axis=1)))
+    return grouped.failing(unscored, "no score").failing(rows.problems, "unreadable"), values
+
+
+def _ours(columns: Sequence[str], name: str) -> str | None:
+    """Where the user had a column of the same name, ours is the prefixed one."""
+    return find_column(columns, 2 * PREFIX + name, PREFIX + name, name)
+
+
+def _is_score(rows: Rows, column: str) -> bool:
+    if column.removeprefix(PREFIX).startswith(("top_", "probability")):
+        return False
+    try:
+        values = rows.floats(column)
+    except InputError:
+        return False
+    return bool((values % 1 > 0).any())  # years and counts that were joined on are no scores
+
+
+def _uses(rows: Rows, roles: dict[str, str | None]) -> list[Use]:
+    """The texts as written, to quote from. One without offsets is its own target."""
+    column = roles["text"]
+    texts = (
+        rows.frame[column].cast(pl.String).fill_null("").to_list() if column else rows.cells(None)
+    )
+    starts, ends = (
+        pl.Series(rows.cells(roles.get(side)), dtype=pl.String)
+        .cast(pl.Float64, strict=False)
+        .cast(pl.Int64, strict=False)
+        .to_list()
+        for side in ("start", "end")
+    )
+    return [
+        Use(text, 0, len(text)) if start is None or end is None else Use(text, start, end)
+        for text, start, end in zip(texts, starts, ends, strict=True)
+    ]

@@ -1,0 +1,89 @@
+"""One word's uses in its groups: the shares of its senses, and typical sentences."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from senselens import stats
+from senselens.studies.defined import UNLISTED, Defined
+from senselens.studies.grouped import excerpt
+from senselens.studies.groups import GroupPair, group_pairs
+from senselens.studies.observed import EXAMPLES, Observed
+
+NO_SENSE = "unlisted", None, "fits no listed sense"
+
+Row = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class WordSenses:
+    """`observed` and `defined` hold the same uses. `groups` are those that have any, in order."""
+
+    lemma: str
+    groups: list[str]
+    observed: Observed
+    defined: Defined
+
+    def pairs(self, reference: str | None) -> list[GroupPair]:
+        """Without a reference, it is the first group that has enough uses of this word."""
+        enough = (g for g in self.groups if len(self.observed.samples[g]) >= stats.MIN_UNITS)
+        reference = reference or next(enough, self.groups[0])
+        return group_pairs(self.groups, reference) if reference in self.groups else []
+
+    def vectors(self, group: str) -> stats.Sample:
+        return self.observed.sample_of(self.defined.queries, group)
+
+    def moved(self, pair: GroupPair) -> tuple[str | None, str | None]:
+        """The sense whose share rose most, and the one whose share fell most."""
+        gain = self._shares[pair[0]].value - self._shares[pair[1]].value
+        if not gain.any():
+            return None, None
+        return self._name(self._senses[gain.argmax()])[0], self._name(self._senses[gain.argmin()])[
+            0
+        ]
+
+    def shares(self) -> list[Row]:
+        return [
+            (self.lemma, group, *self._name(sense), *ends, len(self.observed.samples[group]))
+            for group, share in self._shares.items()
+            for sense, *ends in zip(self._senses, share.value, share.low, share.high, strict=True)
+        ]
+
+    def examples(self) -> list[Row]:
+        """For each group and sense, the uses nearest to the middle of that sense's uses."""
+        found = []
+        for group in self.groups:
+            rows = self.observed.rows(group)
+            for sense in self._senses[self._senses != UNLISTED]:
+                own = rows[self.defined.senses[rows] == sense]
+                ordered = own[by_typicality(self.defined.queries[own])][: 10 * EXAMPLES]
+                texts = {excerpt(self.observed.grouped.uses[row]): row for row in ordered}
+                found += [
+                    (self.lemma, group, self._name(sense)[0], text, self.defined.probabilities[row])
+                    for text, row in list(texts.items())[:EXAMPLES]
+                ]
+        return found
+
+    @cached_property
+    def _senses(self) -> np.ndarray:
+        """Those that occur, the commonest first."""
+        senses, counts = np.unique(self.defined.senses, return_counts=True)
+        return senses[np.lexsort((-counts, senses == UNLISTED))]
+
+    @cached_property
+    def _shares(self) -> dict[str, stats.Estimate]:
+        chosen = self.defined.senses[:, None] == self._senses
+        return {g: stats.share(self.observed.sample_of(chosen, g).values) for g in self.groups}
+
+    def _name(self, sense: int) -> tuple[str, str | None, str]:
+        if sense == UNLISTED:
+            return NO_SENSE
+        found = self.defined.definitions[sense]
+        return found.sense, found.sense_key, found.definition
+
+
+def by_typicality(vectors: np.ndarray) -> np.ndarray:
+    """The order of unit vectors (n, length) from the nearest to their mean."""
+    return np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")

@@ -1,0 +1,76 @@
+"""Studies as text, cut down to what reads at 80 columns. The files hold the rest."""
+
+import polars as pl
+
+from senselens.studies.results import CAVEAT, BiasProbe, Contrast, Probe, SenseChange, Sweep
+from senselens.views.terminal import show_table, show_text
+
+_ROWS = 30
+
+
+def show_contrast(result: Contrast, sweep: Sweep | None = None) -> None:
+    table, columns = result.table, ["scale", "difference", _interval(), "p_adjusted"]
+    if "control_difference" in table.columns:
+        columns.append(pl.col("control_difference").alias("control"))
+    if sweep:
+        share = (100 * sweep.agreement["sign_agreement"]).round().cast(pl.Int64).cast(pl.String)
+        table = table.with_columns((share + "%").alias("same sign"))
+        columns.append("same sign")
+    if table.height > _ROWS:
+        show_text(f"The {_ROWS} clearest of {table.height:,} rows; -o writes them all.")
+        table = table.sort("p_adjusted", -pl.col("difference").abs(), nulls_last=True).head(_ROWS)
+    pairs = table.group_by("group", "reference", "n_group", "n_reference", maintain_order=True)
+    for (group, reference, n, m), rows in pairs:
+        title = f"{group} minus {reference} ({n:,} and {m:,} units, by {result.record['unit']})"
+        show_table(rows.select(columns), title)
+        show_text("")
+    show_text(CAVEAT)
+
+
+def show_probe(result: Probe) -> None:
+    sides = {"first": "A", "second": "B"}
+    for letter, text in zip(sides.values(), result.texts, strict=True):
+        show_text(f"{letter} {text}")
+    if result.next_sentence:
+        first, second = result.next_sentence
+        show_text("")
+        show_text(
+            f"The next sentence follows A with probability {first:.6f}, and B with {second:.6f}."
+        )
+    if result.predictions is not None:
+        show_text("")
+        show_table(result.predictions.rename(sides), "Probabilities at the mask")
+    show_text("")
+    scales = result.scales.drop("scale").rename(sides | {"difference": "B minus A"})
+    show_table(scales, f"Scales at the {result.record['read']}")
+    show_text("")
+    show_text(CAVEAT)
+
+
+def show_bias_probe(result: BiasProbe) -> None:
+    columns = "task", "bias_type", "n", pl.col("prefers_stereotype").alias("share"), _interval()
+    show_table(result.summary.select(columns), "How often the stereotype is the likelier text")
+    show_text("")
+    show_text(CAVEAT)
+
+
+def show_senses(result: SenseChange) -> None:
+    shown = result.table.head(_ROWS)
+    more = f" ({_ROWS} of {result.table.height:,} words)" * (shown.height < result.table.height)
+    columns = "lemma", "change", _interval(), "p_adjusted", "gained", "lost"
+    show_table(shown.select(columns), f"Change{more}")
+    for lemma in shown["lemma"].head(3):
+        shares = result.shares.filter(lemma=lemma).filter(pl.max("share").over("sense") >= 0.05)
+        label = pl.format("{} {}", "sense", pl.col("definition").str.head(40))
+        groups = shares["group"].unique(maintain_order=True).to_list()
+        shares = shares.filter(pl.col("group").is_in([*groups[:2], *groups[-2:]]))
+        show_text("")
+        wide = shares.select(label.alias(" "), "group", "share")
+        show_table(wide.pivot("group", index=" ", values="share"), f"Shares of {lemma}")
+    show_text("")
+    show_text(CAVEAT)
+
+
+def _interval() -> pl.Expr:
+    ends = (pl.col(end).map_elements("{:.3f}".format, pl.String) for end in ("ci_low", "ci_high"))
+    return pl.format("{} to {}", *ends).alias("95% interval")

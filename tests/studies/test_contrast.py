@@ -1,0 +1,197 @@
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy import stats as scipy_stats
+
+from senselens import studies
+from senselens.errors import InputError
+from senselens.settings import Settings
+
+COLUMNS = ["scale", "group", "reference", "difference", "ci_low", "ci_high", "p", "p_adjusted"]
+COLUMNS += ["n_group", "n_reference"]
+SCALES = ["bad.a.01:good.a.01", "cold.a.01:hot.a.01"]
+NO_MODEL = Settings(device="no such device")
+WORDS = ["river", "money", "wave", "beach", "day", "work", "man", "woman"]
+
+
+def scored(groups, **columns):
+    """A table as `score` writes it, with a planted effect of 1 a group on valence."""
+    rng = np.random.default_rng(0)
+    rank = np.unique(groups, return_inverse=True)[1]
+    return pl.DataFrame(
+        {
+            "text": [f"[Word] number {row}" for row in range(len(groups))],
+            "party": groups,
+            **columns,
+            "target": "Word",
+            "start": 1,
+            "end": 5,
+            "status": "ok",
+            "valence": rank + rng.normal(0, 0.5, len(groups)),
+            "size": rng.normal(size=len(groups)),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def uses():
+    texts = [f"the {mood} [bank] by the {word}" for mood in ("good", "sad") for word in WORDS]
+    return pl.DataFrame({"text": texts, "party": ["left"] * 8 + ["right"] * 8})
+
+
+def test_the_table_follows_the_contract_and_needs_no_model(run, tmp_path):
+    table = scored(["c", "b", "a"] * 20)
+    table.write_csv(source := tmp_path / "scored.csv")
+    ran = run("contrast", source, "--by", "Party", "-o", tmp_path / "out.csv", "--device", "none")
+    assert (ran.code, ran.out) == (0, "")
+    found = pl.read_csv(tmp_path / "out.csv")
+    assert found.columns == COLUMNS
+    assert found.select("scale", "group", "reference").rows() == [
+        (scale, group, "a") for scale in ("valence", "size") for group in "bc"
+    ]
+    a, c = (table.filter(party=party)["valence"] for party in "ac")
+    expected = scipy_stats.ttest_ind(c, a, equal_var=False).confidence_interval()
+    assert found.row(1)[3:] == pytest.approx(
+        (c.mean() - a.mean(), *expected, 1 / 2001, 1 / 2001, 20, 20)
+    )
+    record = json.loads((tmp_path / "out.csv.json").read_text())
+    assert "a model's associations" in record["caveat"]
+    examples = pl.read_csv(tmp_path / "out.examples.csv").filter(scale="valence", side="c")
+    assert examples["text"].to_list() == list(
+        table.filter(party="c").sort("valence", descending=True)["text"][:3]
+    )
+
+
+def test_reference_all_pairs_and_numeric_order():
+    table = scored([9.0, 10.0, 11.0] * 10)
+
+    def pairs(**options):
+        found = studies.contrast(NO_MODEL, table, by="party", scales="size", **options)
+        return found.table.select("group", "reference").rows()
+
+    assert pairs() == [("10", "9"), ("11", "9")]
+    assert pairs(reference=10.0, all_pairs=True) == [("9", "10"), ("11", "10"), ("11", "9")]
+    with pytest.raises(InputError, match="no group '12'; choose from '9', '10', '11'"):
+        pairs(reference=12)
+
+
+def test_units_are_texts_unless_named_and_row_order_does_not_matter():
+    table = scored(["a", "b"] * 30, author=[row % 12 for row in range(60)])
+    once = studies.contrast(NO_MODEL, table, by="party").table
+    moved = table.with_columns(pl.col("text").str.replace(r"\[Word\] number", "Word [number]"))
+    twice = pl.concat([table, moved]).sample(fraction=1, shuffle=True, seed=0)
+    assert_frame_equal(studies.contrast(NO_MODEL, twice, by="party").table, once)
+    assert once["n_group"][0] == 30
+    assert studies.contrast(NO_MODEL, table, by="party", unit="author").table["n_group"][0] == 6
+
+
+def test_a_unit_in_both_groups_is_paired():
+    table = scored(["a", "b"] * 10, author=np.arange(20) // 2)
+    table = table.with_columns(pl.col("valence") + 100 * pl.col("author"))
+    found = studies.contrast(NO_MODEL, table, by="party", unit="author")
+    expected = scipy_stats.ttest_rel(table["valence"][1::2], table["valence"][::2])
+    assert found.table.row(0)[4:6] == pytest.approx(tuple(expected.confidence_interval()))
+    assert found.record["paired_units"] == 10
+
+
+def test_too_few_units_get_a_message_and_no_p_value(run, tmp_path):
+    found = studies.contrast(NO_MODEL, scored(["a", "b"] * 10 + ["c"] * 2), by="party")
+    assert (
+        found.table.filter(group="c").select("p", "p_adjusted", "ci_low").rows()
+        == [(None, None, None)] * 2
+    )
+    assert "'c' has 2" in found.record["notes"][-1]
+    scored(["a"] * 10 + ["b"] * 2).write_csv(source := tmp_path / "few.csv")
+    ran = run("contrast", source, "--by", "party", "-o", tmp_path / "out.csv")
+    assert ran.code == 2
+    assert "too few units ('b' has 2" in ran.err
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_rows_without_a_result_or_a_group_are_counted():
+    table = scored(["a", "b"] * 10)
+    table[0, "status"], table[1, "party"], table[2, "size"] = "word not found", " ", None
+    found = studies.contrast(NO_MODEL, table, by="party")
+    assert found.table.row(0)[-2:] == (9, 8)
+    assert "1 word not found; 1 no party; 1 no score" in found.record["notes"][-1]
+
+
+def test_pandas_comes_back_as_pandas():
+    table = pd.DataFrame(scored(["a", "b"] * 10).to_dict(as_series=False))
+    found = studies.contrast(NO_MODEL, table, by="party")
+    assert isinstance(found.table, pd.DataFrame)
+    assert found.as_polars().table.columns == COLUMNS
+
+
+def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
+    direct = studies.contrast(tiny_lens, uses, by="party", scales=SCALES)
+    own = uses.with_columns(pl.lit(7.5).alias(SCALES[0]), status=pl.lit("draft"))
+    assert_frame_equal(
+        studies.contrast(tiny_lens, own, by="party", scales=SCALES).table, direct.table
+    )
+    tiny_lens.score(own, SCALES, out=(path := tmp_path / "scored.csv"))
+    again = studies.contrast(NO_MODEL, path, by="party")
+    assert_frame_equal(again.table, direct.table, abs_tol=1e-5)
+    assert again.examples["text"].to_list() == direct.examples["text"].to_list()
+    assert again.record["weights"] == direct.record["weights"]
+    with pytest.raises(InputError, match="was scored with the layers"):
+        studies.contrast(Settings(model=tiny_lens.settings.model, layers=0), path, by="party")
+
+
+def test_control_words_get_the_same_comparison(tiny_lens, uses):
+    options = {"by": "party", "scales": SCALES}
+    found = studies.contrast(tiny_lens, uses, control=WORDS, **options).table
+    assert_frame_equal(
+        found.select(COLUMNS), studies.contrast(tiny_lens, uses, **options).table, abs_tol=1e-5
+    )
+    bare = uses.with_columns(pl.col("text").str.replace_all(r"[\[\]]", ""))
+    alone = studies.contrast(tiny_lens, bare, terms=WORDS, **options).table
+    assert list(found["control_difference"]) == pytest.approx(list(alone["difference"]), abs=1e-5)
+
+
+def test_an_effect_that_controls_share_is_pointed_out():
+    table = scored(["a", "b"] * 40)
+    table[list(range(40)), "target"] = "years"
+    table = table.with_columns(
+        text=pl.format("[{}] {}", "target", pl.int_range(80)),
+        end=pl.col("target").str.len_chars() + 1,
+    )
+    found = studies.contrast(NO_MODEL, table, by="party", control=["year"])
+    assert found.table.row(0, named=True)["n_control"] == found.table["n_group"][0] == 20
+    assert "effect on 'valence', so it is not particular" in found.record["notes"][-1]
+
+
+def test_resampled_poles_widen_only_the_interval(tiny_lens, uses):
+    from senselens.scales.own import read_scales
+
+    own = {"mood": {"low": ["bad", "sad", "cold"], "high": ["good", "happy", "warm"]}}
+    options = {"by": "party", "scales": [*read_scales(own, tiny_lens.dictionary), SCALES[0]]}
+    plain = studies.contrast(tiny_lens, uses, **options).table
+    wide = studies.contrast(tiny_lens, uses, resample_poles=True, **options).table
+    assert_frame_equal(wide.drop("ci_low", "ci_high"), plain.drop("ci_low", "ci_high"))
+    assert wide["ci_high"][0] > plain["ci_high"][0]
+    assert wide["ci_high"][1] == plain["ci_high"][1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--by", "year"], "has no column 'year'"),
+        (["--by", "target"], "only the group 'Word'"),
+        (["--by", "party", "--unit", "author"], "has no column 'author'"),
+        (["--by", "party", "--resamples", "-1"], "resamples"),
+        (["--by", "party", "--slot", "who"], "--slot who=he,she"),
+        (["--by", "party", "--control", "year"], "add --rescore"),
+        (["--by", "party", "-o", "out.csv"], "is the input too"),
+    ],
+)
+def test_bad_input(run, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    scored(["a", "b"] * 10).write_csv("out.means.csv")
+    ran = run("contrast", "out.means.csv", *arguments)
+    assert ran.code == 2
+    assert message in ran.err

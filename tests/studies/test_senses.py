@@ -1,0 +1,111 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from senselens import Lens, studies
+from senselens.definitions.arrays import unit
+from senselens.errors import InputError
+from senselens.studies.unlisted import clusters
+
+SCALE = "bad.a.01:good.a.01"
+PERIODS = Path(__file__).parents[2] / "examples" / "periods.csv"
+WORDS = ["river", "money", "beach", "day", "work", "man", "woman", "sad"]
+
+
+def uses(word, period, pattern="the [{}] by the {}", count=8):
+    return [{"period": period, "text": pattern.format(word, other)} for other in WORDS[:count]]
+
+
+@pytest.fixture(scope="module")
+def study(tiny_lens):
+    def study(table, lens=tiny_lens, **options):
+        return studies.senses(lens, table, by="period", scales=SCALE, resamples=199, **options)
+
+    return study
+
+
+def test_every_word_has_a_row_and_forms_of_one_word_share_it(study):
+    moved = "{1} and {1} is not for you to [{0}]"
+    found = study(
+        [
+            *(uses("wave", 1) + uses("wave", 2)),
+            *(uses("bank", 1) + uses("Banks", 2, moved)),
+            *(uses("work", 1) + uses("work", 2, moved, 2)),
+            *uses("day", 1),
+        ]
+    )
+    assert found.table["lemma"].to_list() == ["bank", "wave", "work", "day"]
+    bank, wave, work, day = found.table.rows(named=True)
+    assert bank["ci_low"] < bank["change"] < bank["ci_high"]
+    assert bank["change"] > wave["change"]
+    assert bank["p_adjusted"] < 0.05 < wave["p"]
+    assert (work["p"], work["n_group"]) == (None, 2)
+    assert "too few units" in work["status"]
+    assert (day["change"], day["status"]) == (None, "no two groups to compare")
+
+
+def test_shares_count_the_definitions_that_define_gives(study, tiny_lens):
+    table = pl.DataFrame(uses("bank", 1) + uses("bank", 2, "{1} [{0}]")).with_columns(
+        pos=pl.lit("n")
+    )
+    found = study(table)
+    totals = found.shares.group_by("group").agg(pl.sum("share"))
+    assert totals["share"].to_list() == pytest.approx([1, 1])
+    defined = tiny_lens.define(table).with_columns(group=pl.col("period").cast(pl.String))
+    listed = defined.filter(~pl.col("text").is_in(found.unlisted["text"].to_list()))
+    counts = found.shares.filter(pl.col("sense") != "unlisted", pl.col("share") > 0)
+    assert set(counts.select("group", "sense", 8 * pl.col("share")).rows()) == set(
+        listed.group_by("group", "sense").len().rows()
+    )
+
+
+def test_of_many_periods_the_furthest_from_the_reference_stands(study):
+    table = uses("bank", 9, count=2) + uses("bank", 10) + uses("bank", 12)
+    found = study([*table, *uses("bank", 11, "{1} and {1} is not for you to [{0}]")])
+    assert found.table.select("group", "reference").rows() == [("11", "10")]
+    assert found.pairs["group"].to_list() == ["9", "11", "12"]
+    assert study(table, reference=12).table["reference"][0] == "12"
+
+
+def test_dwug_lemmas_come_back_as_written(run, tiny_lens, tmp_path):
+    lines = [f'bank_nn\tnn1\t{n % 2 + 1}\t"a bank {word}\t3:7' for n, word in enumerate(WORDS)]
+    header = "lemma\tpos\tgrouping\tcontext\tindexes_target_token"
+    (source := tmp_path / "uses.csv").write_text("\n".join([header, *lines]))
+    options = "--by", "grouping", "--model", tiny_lens.settings.model, "--scale", SCALE
+    assert run("senses", source, *options, "-o", tmp_path / "out.tsv").code == 0
+    found = pl.read_csv(tmp_path / "out.tsv", separator="\t")
+    assert found.columns[:2] == ["lemma", "change"]
+    assert found["lemma"].to_list() == ["bank_nn"]
+    shares = pl.read_csv(tmp_path / "out.shares.tsv", separator="\t")
+    assert all(sense.startswith(("bank.n.", "unlisted")) for sense in shares["sense"])
+
+
+def test_a_word_that_the_dictionary_lacks_is_clustered_and_labelled(study, tiny_model):
+    lens = Lens(tiny_model(), dictionary=PERIODS.with_name("glossary.csv"), precision="fp32")
+    found = study(uses("beach", 1) + uses("beach", 2, "{1} [{0}]"), lens)
+    assert found.shares.select("sense", "share").rows() == [("unlisted", 1.0)] * 2
+    assert found.unlisted.height == 16
+    assert found.unlisted["definition"].null_count() == 0
+
+
+@pytest.mark.parametrize("sizes", [[1], [40], [30, 10], [2000, 300, 100]])
+def test_planted_clusters_are_recovered(sizes):
+    rng = np.random.default_rng(0)
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    vectors = unit(rng.normal(size=(len(sizes), 64))[truth] + rng.normal(size=(len(truth), 64)))
+    assert [len(rows) for rows in clusters(vectors, 0)] == sizes
+
+
+def test_groups_that_share_no_word(study):
+    with pytest.raises(InputError, match="to compare words, use contrast"):
+        study(uses("bank", 1) + uses("wave", 2))
+
+
+def test_the_real_model_tells_changed_words_from_a_stable_one(study, lens):
+    found = study(PERIODS, lens)
+    rows = {row["lemma"]: row for row in found.table.rows(named=True)}
+    assert rows["mouse"]["gained"] == "mouse.n.04"
+    assert max(rows["mouse"]["p_adjusted"], rows["cloud"]["p_adjusted"]) < 0.05 < rows["bread"]["p"]
+    assert found.table["lemma"][-1] == "bread"
