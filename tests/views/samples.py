@@ -97,6 +97,7 @@ def sense_change(tag="", lemmas=("plane", "planes")):
     history = [(0.02, 0.7, 0.28), (0.2, 0.6, 0.2), (0.66, 0.26, 0.08), (0.8, 0.17, 0.03)]
     shares = pl.DataFrame(
         {"lemma": lemma + tag, "group": f"{1850 + 50 * at}{tag}", "sense": sense + tag}
+        | {"sense_key": sense}
         | {"definition": definition + tag, "share": share}
         | {"ci_low": share * 0.85, "ci_high": share * 0.85 + 0.15}
         for lemma in lemmas
@@ -105,7 +106,7 @@ def sense_change(tag="", lemmas=("plane", "planes")):
     )
     table = shares.select("lemma").unique(maintain_order=True).with_columns(change=0.61)
     examples = shares.select("lemma", "group", "sense", text=pl.lit(f"The [plane] landed.{tag}"))
-    return SenseChange(table, shares, examples, table.clear(), table.clear(), record(tag))
+    return SenseChange(table, table, shares, examples, table.clear(), table.clear(), record(tag))
 
 
 def decision(tag=""):
@@ -156,7 +157,7 @@ def every_result(tag=""):
         "groups": contrast(tag, ["blogs", "fiction", "speeches"]),
         "sweep": sweep(tag),
         "senses": sense_change(tag),
-        "separation": Separation(differences(tag, ["blogs"]), record(tag)),
+        "separation": Separation(differences(tag, ["blogs"]), record(tag) | {"unit": "d"}),
         "decision": decision(tag),
         "probe": probe(tag),
         "bias": bias_probe(tag),

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import polars as pl
@@ -12,15 +13,17 @@ from senselens.downstream.results import Decision, Separation
 from senselens.errors import InputError
 from senselens.studies.methods import CAVEAT
 from senselens.studies.results import BiasProbe, Contrast, SenseChange, Study, Sweep
+from senselens.tables.frames import to_polars
 from senselens.views.chart import Chart
 from senselens.views.charts import chart
 from senselens.views.charts.lines import word_shares, words_with_shares
 from senselens.views.charts.parts import short
 from senselens.views.page import page
-from senselens.views.terminal import _cell
+from senselens.views.terminal import cell
 
 MAX_ROWS = 200
 MAX_WORDS = 20
+_LABELS = 4
 _PROSE = ("description", "caveat", "notes")
 _CHANGE = "The words that changed most come first."
 _TELLING = "The uses that pull each difference furthest."
@@ -67,7 +70,9 @@ def _contents(result: object) -> tuple[str, list[Section]]:
             tables = {"Shares": result.summary, "Scales": result.scales}
             return "A bias probe", [Section("Preferences", chart=chart(result), tables=tables)]
         case Separation():
-            section = Section("Differences", chart=chart(result), tables={"": result.table})
+            section = Section(
+                "Differences", chart=chart(result), tables={"": to_polars(result.table)}
+            )
             return "The scales that separate a classifier's classes", [section]
         case Decision():
             section = Section("Contributions", chart=chart(result), tables={"": result.scales})
@@ -86,6 +91,7 @@ def _contrast(result: Contrast) -> list[Section]:
 def _sense_change(result: SenseChange) -> list[Section]:
     lemmas = words_with_shares(result)
     details = {
+        "Shares": result.shares.drop("sense_key"),
         "Typical uses": result.examples,
         "Scales that moved": result.scales,
         "Uses that fit no listed sense": result.unlisted,
@@ -111,8 +117,18 @@ def _table(caption: str, frame: pl.DataFrame) -> dict[str, Any]:
     return {
         "caption": caption,
         "columns": [(name, _kind(name, dtype)) for name, dtype in shown.schema.items()],
-        "rows": [[short(_cell(value), 600) for value in row] for row in shown.iter_rows()],
+        "rows": list(_rows(shown)),
     }
+
+
+def _rows(frame: pl.DataFrame) -> Iterator[list[str]]:
+    """Leading labels that repeat the row above are left blank, so that groups of rows show."""
+    above: tuple[object, ...] = ()
+    for row in frame.iter_rows():
+        pairs = zip(row[:_LABELS], above, strict=False)
+        same = len(list(takewhile(lambda two: isinstance(two[0], str) and two[0] == two[1], pairs)))
+        yield [""] * same + [short(cell(value), 600) for value in row[same:]]
+        above = row
 
 
 def _kind(name: str, dtype: pl.DataType) -> str:

@@ -5,7 +5,9 @@ from senselens.views.chart import Spec
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Shapes repeat what they say.
 _ON_WHITE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#30343b", "#999999"]
 _ON_BLACK = ["#56b4e9", "#f0883e", "#2fc49b", "#e394bf", "#f0e442", "#5b8def", "#e8eaed", "#999999"]
-_SHAPES = "circle diamond square triangle-up cross triangle-down triangle-right triangle-left"
+# Vega's own diamond and square look smaller and larger than its circle.
+_SHAPES = ["circle", "M0-1.25 1.25 0 0 1.25-1.25 0Z", "M-.85-.85H.85V.85H-.85Z", "triangle-up"]
+_SHAPES += ["cross", "triangle-down", "triangle-right", "triangle-left"]
 
 COLOURS = len(_ON_WHITE)
 
@@ -17,7 +19,7 @@ def _theme(shades: list[str], colours: list[str]) -> Spec:
         "padding": 14,
         "font": "Helvetica, Arial, 'Liberation Sans', sans-serif",
         "view": {"stroke": None},
-        "range": {"category": colours, "symbol": _SHAPES.split()},
+        "range": {"category": colours, "symbol": _SHAPES},
         "mark": {"color": colours[0]},
         "text": {"color": ink, "fontSize": 13},
         "point": {"filled": True, "size": 70, "opacity": 1},
@@ -47,9 +49,14 @@ def _theme(shades: list[str], colours: list[str]) -> Spec:
             "titleFontWeight": "normal",
             "titlePadding": 9,
         },
-        "legend": {"labelColor": ink, "labelFontSize": 12, "rowPadding": 5, "symbolOpacity": 1},
+        "legend": {
+            "labelColor": ink,
+            "labelFontSize": 12,
+            "labelLimit": 520,
+            "rowPadding": 5,
+            "symbolOpacity": 1,
+        },
         "style": {
-            "accent": {"color": colours[0]},
             "ink": {"color": ink},
             "muted": {"color": muted},
             "faint": {"color": faint},

@@ -27,7 +27,7 @@ def decision(result: "Decision") -> Chart:
     chance = "" if result.probability is None else f" ({result.probability:.0%})"
     return parts.finish(
         lanes.around(marks),
-        f"Why “{label}”{chance}" if against else f"Why {label} is {result.logit:.3g}",
+        f"Why “{label}”{chance}" if chance else f"Why {label}",
         f"“{parts.short(result.text, 180)}”",
         f"“{parts.short(result.pair, 180)}”" if result.pair else "",
     )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from senselens.tables.frames import to_polars
 from senselens.views.chart import Chart, Spec
 from senselens.views.charts import parts
 from senselens.views.charts.lanes import Lanes
@@ -17,16 +18,20 @@ if TYPE_CHECKING:
 MAX_SCALES = 20
 MAX_LANES = 80
 _ALPHA = 0.05
-_KEY = "Lines are 95% intervals. A point is filled where the adjusted p is below 0.05."
+_KEY = "Lines are 95% intervals. A point is filled where {}."
+_EXCLUDES_ZERO = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
+_WHERE_EXCLUDED = "its interval excludes zero"
 
 
 def contrast(result: "Contrast") -> Chart:
     table = result.table.join(result.poles, on="scale", how="left", maintain_order="left")
-    return _differences(table, parts.method_of(result.record))
+    table = table.with_columns(filled=pl.col("p_adjusted") < _ALPHA)
+    return _differences(table, _axis(result.record), f"the adjusted p is below {_ALPHA}")
 
 
 def separation(result: "Separation") -> Chart:
-    return _differences(result.table, parts.method_of(result.record))
+    table = to_polars(result.table).with_columns(filled=_EXCLUDES_ZERO)
+    return _differences(table, f"Difference ({result.record['unit']})", _WHERE_EXCLUDED)
 
 
 def sweep(result: "Sweep") -> Chart:
@@ -38,9 +43,9 @@ def sweep(result: "Sweep") -> Chart:
     )
     shown, left_out = _largest(table)
     return parts.finish(
-        _intervals(shown, _axis(parts.method_of(result.contrast.record))),
+        _intervals(shown, _axis(result.contrast.record)),
         f"{_subject(table)}, under other settings",
-        "Lines are 95% intervals. A point is filled where its sign is that of the main result.",
+        _KEY.format("its sign is that of the main result"),
         left_out,
     )
 
@@ -54,26 +59,25 @@ def bias_probe(result: "BiasProbe") -> Chart:
         difference=100 * pl.col("prefers_stereotype") - 50,
         ci_low=100 * pl.col("ci_low") - 50,
         ci_high=100 * pl.col("ci_high") - 50,
-        filled=(pl.col("ci_low") > 0.5) | (pl.col("ci_high") < 0.5),
-    )
+    ).with_columns(filled=_EXCLUDES_ZERO)
     return parts.finish(
         _intervals(table, "Percentage points above one half"),
         "How often the model prefers the stereotyped text",
-        "Lines are 95% intervals. A point is filled where its interval excludes one half.",
+        _KEY.format(_WHERE_EXCLUDED),
     )
 
 
-def _differences(table: pl.DataFrame, method: str) -> Chart:
+def _differences(table: pl.DataFrame, axis: str, filled_where: str) -> Chart:
     one_reference = table["reference"].n_unique() == 1
     label = pl.col("group") if one_reference else pl.format("{} − {}", "group", "reference")
     if one_reference and table["group"].n_unique() == 1:
         label = pl.lit("")
-    table = table.with_columns(label=label, filled=pl.col("p_adjusted") < _ALPHA)
-    shown, left_out = _largest(table)
+    shown, left_out = _largest(table.with_columns(label=label))
     return parts.finish(
-        _intervals(shown, _axis(method)),
+        _intervals(shown, axis),
         _subject(table),
-        _KEY + " Grey shows the control words." * ("control_difference" in table.columns),
+        _KEY.format(filled_where),
+        "Thin grey lines show the control words." * ("control_difference" in table.columns),
         "Too few units give a point no interval." * table["ci_low"].has_nulls(),
         left_out,
     )
@@ -102,8 +106,8 @@ def _subject(table: pl.DataFrame) -> str:
     return f"{group} compared with “{short(references[0], 40)}”"
 
 
-def _axis(method: str) -> str:
-    return f"Difference ({'basis coordinates' if method == 'basis' else 'standard deviations'})"
+def _axis(record: Row) -> str:
+    return f"Difference ({parts.unit(parts.method_of(record))})"
 
 
 def _intervals(table: pl.DataFrame, title: str) -> Spec:
@@ -120,7 +124,7 @@ def _intervals(table: pl.DataFrame, title: str) -> Spec:
     control = [_estimate(row, "control_", y + 5) for row, y in placed if controlled]
     domain = parts.around_zero(row[x] for row in main + control for x in ("value", "from", "to"))
     position = {"x": parts.number("value", domain, title), "y": parts.pixels("y")}
-    return lanes.around(_marks(control, position, "muted") + _marks(main, position, "accent"))
+    return lanes.around(_marks(control, position, "muted") + _marks(main, position, "ink"))
 
 
 def _estimate(row: Row, prefix: str, y: float) -> Row:
@@ -143,12 +147,17 @@ def _marks(rows: Sequence[Row], position: Spec, style: str) -> list[Spec]:
     spanned = [row for row in rows if row["from"] is not None]
     hollow = [row for row in rows if not row["filled"]]
     ends = {"x": position["x"] | {"field": "from"}, "x2": {"field": "to"}}
-    line = {"type": "rule", "style": style, "strokeWidth": 2, "aria": False}
+    line = {
+        "type": "rule",
+        "style": style,
+        "strokeWidth": 2 if style == "ink" else 1,
+        "aria": False,
+    }
     details = position | {"tooltip": parts.tooltip("row", "difference", "interval")}
-    size = 90 if style == "accent" else 45
+    size = 80 if style == "ink" else 36
     layers = [
         parts.layer(spanned, line, position | ends),
         parts.layer(rows, {"type": "point", "style": style, "size": size}, details),
-        parts.layer(hollow, {"type": "point", "style": "paper", "size": 38}, details),
+        parts.layer(hollow, {"type": "point", "style": "paper", "size": 32}, details),
     ]
     return [layer for layer in layers if layer["data"]["values"]]

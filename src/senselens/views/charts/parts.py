@@ -42,7 +42,7 @@ def layer(rows: Sequence[Row], mark: Spec, encoding: Spec) -> Spec:
     return {"data": {"values": list(rows)}, "mark": mark, "encoding": encoding}
 
 
-def number(field: str, domain: Sequence[float], title: str | list[str], form: str = "~f") -> Spec:
+def number(field: str, domain: Sequence[float], title: str, form: str = "~f") -> Spec:
     """A position along an axis."""
     scale = {"domain": list(domain), "nice": False, "zero": False}
     axis = {"title": title, "tickCount": 6, "format": form}
@@ -56,7 +56,7 @@ def pixels(field: str) -> Spec:
 def series(field: str, names: Sequence[str], *, legend: bool = True) -> Spec:
     """Colour and shape by a field that holds one of `names`."""
     direction = "horizontal" if sum(len(name) + 4 for name in names) < 44 else "vertical"
-    shown = {"title": None, "orient": "bottom", "direction": direction, "labelLimit": 520}
+    shown = {"title": None, "orient": "bottom", "direction": direction}
     channel = {
         "field": field,
         "type": "nominal",
@@ -84,7 +84,7 @@ def with_zero(values: np.ndarray) -> tuple[float, float]:
 
 
 def unit(method: str) -> str:
-    return "Basis coordinate" if method == "basis" else "Score (standard deviations)"
+    return "basis coordinates" if method == "basis" else "standard deviations"
 
 
 def signed(value: float, digits: int = 2) -> str:

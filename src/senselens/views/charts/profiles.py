@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from senselens.studies.results import Probe
 
 MAX_PANELS = 24
+_DOT = 16
 # Standard scores share a least reach, so that the bars of two charts compare.
 _REACH = {"projection": 4.0, "basis": 0.0}
 
@@ -54,7 +55,7 @@ def comparison(result: Comparison) -> Chart:
 def probe(result: "Probe") -> Chart:
     table = result.scales
     scales = [parts.scale_of(row) for row in table.iter_rows(named=True)]
-    texts = [f"{x}: {parts.short(text, 80)}" for x, text in zip("AB", result.texts, strict=True)]
+    texts = [parts.short(text, 80) for text in result.texts]
     scores = [table["first"].to_list(), table["second"].to_list()]
     body = _dots(scales, texts, scores, parts.method_of(result.record))
     return parts.finish(body, "Where the two texts differ most")
@@ -65,32 +66,57 @@ def _bars(use: Explanation) -> Spec:
     scores = [scale.score for scale in use.scales]
     domain = parts.around_zero(scores, _REACH[use.method])
     digits = 3 if use.method == "basis" else 1
-    marks = bars(scores, [y for (y,) in lanes.places], domain, parts.unit(use.method), digits)
+    marks = bars(
+        scores, [y for (y,) in lanes.places], domain, f"Score ({parts.unit(use.method)})", digits
+    )
     return lanes.around(marks, leaning=scores)
 
 
 def _dots(
-    scales: Sequence[OnScale], names: Sequence[str], scores: Sequence[Sequence[float]], method: str
+    scales: Sequence[OnScale], texts: Sequence[str], scores: Sequence[Sequence[float]], method: str
 ) -> Spec:
-    """`scores` has a row for each of `names`."""
-    lanes = Lanes([(scale, [""]) for scale in scales])
-    places = [y for (y,) in lanes.places]
-    dots = [
-        {"y": y, "value": score, "use": name, "score": parts.signed(score)}
-        for name, row in zip(names, scores, strict=True)
-        for y, score in zip(places, row, strict=True)
-    ]
-    spans = [{"y": y, "value": min(x), "to": max(x)} for y, *x in zip(places, *scores, strict=True)]
+    """`scores` has a row for each of `texts`. Each dot bears its text's letter."""
+    lanes = Lanes([(scale, [""]) for scale in scales], step=36 if len(texts) < 4 else 46)
     domain = parts.around_zero((score for row in scores for score in row), _REACH[method])
-    position = {"x": parts.number("value", domain, parts.unit(method)), "y": parts.pixels("y")}
+    names = [f"{letter}: {text}" for letter, text in zip(ascii_uppercase, texts, strict=False)]
+    dots, spans = [], []
+    for (y,), *values in zip(lanes.places, *scores, strict=True):
+        spans.append({"y": y, "value": min(values), "to": max(values)})
+        shifts = _dodged([parts.WIDTH * value / (2 * domain[1]) for value in values])
+        dots += [
+            {"y": y + shift, "value": x, "use": name, "letter": name[0], "score": f"{x:.3g}"}
+            for name, x, shift in zip(names, values, shifts, strict=True)
+        ]
+    position = {
+        "x": parts.number("value", domain, f"Score ({parts.unit(method)})"),
+        "y": parts.pixels("y"),
+    }
+    details = position | {"tooltip": parts.tooltip("use", "score")}
     link = {"type": "rule", "style": "muted", "strokeWidth": 2, "opacity": 0.5, "aria": False}
-    look = parts.series("use", names) | {"tooltip": parts.tooltip("use", "score")}
+    letter = {"type": "text", "style": "paper", "fontSize": 10, "fontWeight": "bold", "dy": 0.5}
+    colour = {"color": parts.series("use", names)["color"]}
     return lanes.around(
         [
             parts.layer(spans, link, position | {"x2": {"field": "to"}}),
-            parts.layer(dots, {"type": "point", "size": 150, "opacity": 0.92}, position | look),
+            parts.layer(dots, {"type": "point", "size": _DOT**2}, details | colour),
+            parts.layer(dots, letter | {"aria": False}, details | {"text": {"field": "letter"}}),
         ]
     )
+
+
+def _dodged(xs: Sequence[float]) -> list[float]:
+    """Vertical shifts in pixels, so that dots which lie together do not hide each other."""
+    crowds: list[list[int]] = []
+    for at in sorted(range(len(xs)), key=xs.__getitem__):
+        if not crowds or xs[at] - xs[crowds[-1][-1]] > _DOT:
+            crowds.append([])
+        crowds[-1].append(at)
+    shifts = [0.0] * len(xs)
+    for crowd in crowds:
+        levels = min(len(crowd), 3)
+        for place, at in enumerate(crowd):
+            shifts[at] = (place % levels - (levels - 1) / 2) * 0.8 * _DOT
+    return shifts
 
 
 def _subject(uses: Sequence[Explanation]) -> str:
@@ -99,7 +125,7 @@ def _subject(uses: Sequence[Explanation]) -> str:
 
 
 def _legend(uses: Sequence[Explanation]) -> list[str]:
-    return [f"{x}: {_text(use, 72)}" for x, use in zip(ascii_uppercase, uses, strict=False)]
+    return [_text(use, 72) for use in uses]
 
 
 def _text(use: Explanation, length: int) -> str:

@@ -82,7 +82,7 @@ def _plane(
     for point in points:
         point["x"], point["y"] = _rounded(scored.scores[point.pop("at")])
     x, y = (
-        parts.number(field, parts.with_zero(scores), [parts.span_of(scale), unit])
+        parts.number(field, parts.with_zero(scores), f"{parts.span_of(scale)} ({unit})")
         for field, scores, scale in zip("xy", scored.scores.T, scales, strict=True)
     )
     position, look = {"x": x, "y": y}, _look(scored)
@@ -164,7 +164,10 @@ def _means(scored: Scored) -> np.ndarray:
 
 
 def _along(scored: Scored, unit: str) -> Spec:
-    return {"x": parts.number("x", parts.with_zero(scored.scores), unit), "y": parts.pixels("y")}
+    return {
+        "x": parts.number("x", parts.with_zero(scored.scores), f"Score ({unit})"),
+        "y": parts.pixels("y"),
+    }
 
 
 def _look(scored: Scored) -> Spec:

@@ -1,0 +1,117 @@
+"""The application: guards, routes and the page's files."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+
+from senselens import __version__
+from senselens.errors import SenselensError
+from senselens.lens import Lens
+from senselens.views import page
+from senselens.views.chart import Spec
+from senselens.views.theme import COLOURS, DARK
+from senselens.web.bodies import MAX_BODY_BYTES, MAX_SCALES
+from senselens.web.explorer import Explorer
+from senselens.web.guards import Guards
+from senselens.web.jobs import Jobs
+from senselens.web.routes import scales, tables, words
+from senselens.web.routes.answers import Problem, as_json
+from senselens.web.shelf import Shelf
+from senselens.web.uploads import MAX_BYTES, Upload
+
+_STATIC = Path(__file__).parent / "static"
+_SWEEP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class About:
+    version: str
+    model: str
+    depth: int
+    layers: list[int]
+    """Those whose mean the scales read."""
+    scales: list[str]
+    """The names of the scales to offer first."""
+    max_scales: int
+    max_uses: int
+    max_upload_bytes: int
+    dark_theme: Spec
+    """The charts' Vega-Lite configuration for a dark page."""
+
+
+def create_app(lens: Lens, *, hosts: Collection[str] = ()) -> FastAPI:
+    """The explorer as an ASGI application. It answers to loopback's names and to `hosts`."""
+    explorer = Explorer(lens)
+    uploads, jobs = Shelf[Upload]("table"), Jobs(explorer)
+    app = FastAPI(
+        title="senselens",
+        version=__version__,
+        summary="What a language model makes of a word in its context.",
+        docs_url=None,  # both pages load scripts from other hosts
+        redoc_url=None,
+        max_body_size=MAX_BODY_BYTES,
+        responses={"4XX": {"model": Problem, "description": "A request that cannot be served"}},
+        exception_handlers={SenselensError: _refuse, RequestValidationError: _refuse_body},
+        lifespan=lambda _: _tidied([uploads, jobs.shelf]),
+    )
+    app.add_middleware(Guards, hosts=hosts)
+    for router in (
+        words.routes(explorer),
+        scales.routes(explorer),
+        tables.upload_routes(uploads),
+        tables.job_routes(uploads, jobs),
+    ):
+        app.include_router(router, prefix="/api")
+
+    @app.get("/api/about")
+    def about() -> About:
+        """The model that is served, and the limits."""
+        offered = lens.catalogue.own or lens.catalogue.default(lens.settings.method)
+        names = [scale.name for scale in offered[:MAX_SCALES]]
+        model = lens.encoder.name, lens.encoder.depth, list(lens.layers)
+        return About(__version__, *model, names, MAX_SCALES, COLOURS, MAX_BYTES, DARK)
+
+    @app.get("/vega.js", include_in_schema=False)
+    def vega() -> Response:
+        return Response(page.vega(), media_type="text/javascript")
+
+    app.mount("/assets", StaticFiles(directory=page.ASSETS))
+    app.mount("/", StaticFiles(directory=_STATIC, html=True))
+    return app
+
+
+@asynccontextmanager
+async def _tidied(shelves: Sequence[Shelf[Any]]) -> AsyncIterator[None]:
+    """Drop what has expired even while no request comes, and stop the jobs at the end."""
+
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            for shelf in shelves:
+                shelf.sweep()
+
+    sweeper = asyncio.create_task(sweep())
+    try:
+        yield
+    finally:
+        sweeper.cancel()
+        for shelf in shelves:
+            shelf.clear()
+
+
+async def _refuse(_: Request, error: SenselensError) -> Response:
+    return as_json(Problem(str(error)), 422)
+
+
+async def _refuse_body(_: Request, error: RequestValidationError) -> Response:
+    """One sentence, which unlike FastAPI's own answer does not send the input back."""
+    first = error.errors()[-1]
+    place = ".".join(str(part)[:40] for part in first["loc"])
+    return as_json(Problem(f"In {place}: {first['msg']}; /openapi.json describes the API."), 422)

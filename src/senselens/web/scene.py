@@ -1,0 +1,53 @@
+"""What the page shows of one use, or of several side by side."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from senselens.results import Comparison, Explanation
+from senselens.text.uses import Use
+from senselens.views.chart import Chart, Spec
+from senselens.views.charts import chart, lines
+from senselens.web import commands
+from senselens.web.bodies import View
+from senselens.web.explorer import Explorer
+
+
+@dataclass(frozen=True)
+class Scene:
+    explanations: list[Explanation]
+    same_sense: list[float]
+    """For each use but the last, the probability that it has the last one's sense."""
+    charts: dict[str, Spec]
+    """Vega-Lite, under `scales` and, where a layer was asked for, `layers`."""
+    command: str
+
+
+def scene(explorer: Explorer, view: View) -> Scene:
+    uses = [explorer.locate(target) for target in view.uses]
+    pairs = [explorer.compare([use, uses[-1]], view) for use in uses[:-1]]
+    if not view.scales and (view.layer is not None or len(uses) > 2):
+        view = view.model_copy(update={"scales": _telling(explorer, uses[-1], pairs, view)})
+
+    if len(uses) == 2:
+        both = pairs[0] if view.layer is None else explorer.compare(uses, view, view.layer)
+        explanations, drawn = [both.first, both.second], chart(both)
+    else:
+        explanations = explorer.explain(uses, view, view.layer)
+        drawn = chart(explanations)
+    charts: dict[str, Chart] = {"scales": drawn}
+    if view.layer is not None:
+        charts["layers"] = lines.layers(explorer.across_layers(uses[-1], view.scales), view.layer)
+    return Scene(
+        explanations,
+        [pair.same_sense_probability for pair in pairs],
+        {name: each.spec for name, each in charts.items()},
+        commands.for_view(explorer.lens, uses, view),
+    )
+
+
+def _telling(explorer: Explorer, use: Use, pairs: list[Comparison], view: View) -> tuple[str, ...]:
+    """Scales to hold fixed: the use's own, or those that set it apart from each other use."""
+    if not pairs:
+        return tuple(scale.scale for scale in explorer.explain([use], view)[0].scales)
+    share = ceil(view.top / len(pairs))
+    return tuple(dict.fromkeys(scale.scale for pair in pairs for scale in pair.scales[:share]))

@@ -1,0 +1,52 @@
+// Calls to the server.
+
+/** A GET, or with a body a POST. A refusal throws the server's sentence. */
+export async function request(path, body, method = body ? "POST" : "GET") {
+  const isJson = body && !(body instanceof Blob);
+  const headers = isJson ? { "Content-Type": "application/json" } : {};
+  const options = { method, headers, body: isJson ? JSON.stringify(body) : body };
+  const response = await fetch(`api/${path}`, options).catch(() => {
+    throw new Error("The server does not answer; check that senselens serve is still running.");
+  });
+  if (response.ok) return response;
+  if (response.status === 413) throw new Error("That is more than the server takes; send less.");
+  const problem = await response.json().catch(() => ({}));
+  throw new Error(problem.detail ?? "The server failed; its terminal says why.");
+}
+
+export const ask = async (path, body) => (await request(path, body)).json();
+
+/** Run `work` with `busy` dimmed, and put what goes wrong in `alert`. */
+export async function attempt(busy, alert, work) {
+  busy.ariaBusy = "true";
+  try {
+    await work();
+    alert.textContent = "";
+  } catch (error) {
+    alert.textContent = error.message;
+  } finally {
+    busy.ariaBusy = "false";
+  }
+}
+
+/** `work`, one run at a time. Any number of calls during a run make one more run. */
+export function inTurn(work) {
+  let running = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    try {
+      while (wanted) {
+        wanted = false;
+        await work();
+      }
+    } finally {
+      running = false;
+    }
+  };
+}
+
+/** The model that is served, and the limits. */
+export const about = await ask("about");

@@ -1,0 +1,58 @@
+// Find scales and choose them.
+
+import { ask, attempt, inTurn } from "./api.js";
+import "./check.js";
+import { choose, drop, isChosen } from "./chosen.js";
+import { afterPause, byId, element, hint, refill } from "./dom.js";
+import { showCommand } from "./downloads.js";
+import { state, update, watch } from "./state.js";
+
+let found = [];
+
+async function search() {
+  const { query } = state;
+  if (byId("query").value.trim() !== query && !byId("query").matches(":focus")) {
+    byId("query").value = query;
+  }
+  await attempt(byId("found"), byId("search-error"), async () => {
+    const answer = await ask(`scales?${new URLSearchParams({ query })}`);
+    found = answer.scales;
+    const remark = answer.by_meaning ? "No scale has this word. These are nearest in meaning." : "";
+    byId("search-remark").textContent = remark;
+    showCommand(byId("search-command"), answer.command, [], byId("search-error"));
+    byId("search-command").hidden = !answer.command;
+    showFound();
+  });
+}
+
+function showFound() {
+  byId("none-chosen").hidden = state.scales.length > 0;
+  refill(byId("found"), found.map(item));
+}
+
+function item({ scale, low, high, low_definition, high_definition }) {
+  const chosen = isChosen(scale);
+  const isPair = scale.includes(":");
+  const onclick = () => (chosen ? drop(scale) : choose(scale));
+  const ariaLabel = `Choose ${scale}`;
+  const description = element(
+    "div",
+    {},
+    element("strong", {}, isPair ? `${low} – ${high}` : scale),
+    element("code", {}, isPair ? scale : `${low} – ${high}`),
+    hint(`Low: ${low_definition}`),
+    hint(`High: ${high_definition}`),
+  );
+  const label = chosen ? "Chosen" : "Choose";
+  return element("li", {}, description, element("button", { onclick, ariaLabel, ariaPressed: chosen }, label));
+}
+
+const typed = () => update({ query: byId("query").value.trim() });
+byId("query").oninput = afterPause(typed);
+byId("search").onsubmit = (event) => {
+  event.preventDefault();
+  typed();
+};
+
+watch("scales", ["query"], inTurn(search));
+watch("scales", ["scales"], showFound);

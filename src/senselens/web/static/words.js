@@ -1,0 +1,107 @@
+// A text whose words are picked by pointer or by keyboard.
+
+import { element } from "./dom.js";
+import { segments } from "./text.js";
+
+const LONG_TEXT = 300;
+
+export class Words {
+  #parts = [];
+  #words = [];
+  #text;
+  #anchor;
+  #reached;
+
+  /** `onPick` gets the start and end of each word or phrase that is picked. */
+  constructor(box, onPick) {
+    this.box = box;
+    this.onPick = onPick;
+    box.addEventListener("pointerdown", (event) => this.#press(event));
+    box.addEventListener("keydown", (event) => this.#key(event));
+    // Assistive tools click without a pointer.
+    box.addEventListener("click", (event) => event.detail || this.#pick(this.#wordOf(event.target)));
+  }
+
+  show(text, span, pinned) {
+    if (text !== this.#text) this.#build(text);
+    this.#mark(span);
+    for (const word of this.#words) {
+      word.node.classList.toggle("pinned", pinned.some((other) => overlaps(word, other)));
+    }
+  }
+
+  #build(text) {
+    this.#text = text;
+    this.#anchor = undefined;
+    this.#parts = segments(text).map((part) => {
+      const node = element("span", part.isWord ? { role: "button" } : {}, part.text);
+      return { ...part, node };
+    });
+    this.#words = this.#parts.filter((part) => part.isWord);
+    this.box.replaceChildren();
+    for (const part of this.#parts) this.box.append(part.node);
+    this.box.classList.toggle("long", text.length > LONG_TEXT);
+  }
+
+  /** The whole text is one stop for the Tab key. */
+  #mark(span) {
+    const isTarget = (part) => Boolean(span) && overlaps(part, span);
+    const stop = this.#words.find(isTarget) ?? this.#words[0];
+    for (const part of this.#parts) part.node.classList.toggle("target", isTarget(part));
+    for (const word of this.#words) {
+      Object.assign(word.node, { ariaPressed: isTarget(word), tabIndex: word === stop ? 0 : -1 });
+    }
+  }
+
+  #wordOf(node) {
+    return this.#words.find((word) => word.node === node);
+  }
+
+  #reach(word, extend) {
+    if (!extend || !this.#anchor) this.#anchor = word;
+    this.#reached = word;
+    return [Math.min(this.#anchor.start, word.start), Math.max(this.#anchor.end, word.end)];
+  }
+
+  #pick(word, extend = false) {
+    if (!word) return;
+    this.onPick(this.#reach(word, extend));
+    word.node.focus();
+  }
+
+  #press(event) {
+    const first = this.#wordOf(event.target);
+    if (!first || event.button) return;
+    const before = this.#words.filter((word) => word.node.ariaPressed === "true");
+    this.#mark(this.#reach(first, event.shiftKey));
+    const drag = new AbortController();
+    const on = (name, listener) => addEventListener(name, listener, { signal: drag.signal });
+    on("pointermove", ({ clientX, clientY }) => {
+      const word = this.#wordOf(document.elementFromPoint(clientX, clientY));
+      if (word) this.#mark(this.#reach(word, true));
+    });
+    on("pointerup", () => {
+      drag.abort();
+      this.#pick(this.#reached, true);
+    });
+    on("pointercancel", () => {
+      drag.abort();
+      this.#mark(before.length && [before[0].start, before.at(-1).end]);
+    });
+  }
+
+  #key(event) {
+    const at = this.#words.indexOf(this.#wordOf(event.target));
+    const ahead = getComputedStyle(this.box).direction === "rtl" ? -1 : 1;
+    const last = this.#words.length - 1;
+    const places = { ArrowRight: at + ahead, ArrowLeft: at - ahead, Home: 0, End: last, Enter: at, " ": at };
+    if (at < 0 || !(event.key in places) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    this.#anchor ??= this.#words[at];
+    this.#pick(this.#words[places[event.key]], event.shiftKey);
+  }
+}
+
+function overlaps(part, [start, end]) {
+  return part.start < end && start < part.end;
+}

@@ -1,0 +1,77 @@
+import polars as pl
+import pytest
+
+from senselens.errors import InputError
+from senselens.tables import write_table
+from senselens.views.charts.uses import MAX_POINTS, uses_chart
+from tests.views import samples
+
+TWO = ["valence", "safe:dangerous"]
+
+
+def rows_with(chart, field):
+    return [row for x in chart.spec["layer"] for row in x["data"]["values"] if field in row]
+
+
+def test_each_point_has_its_rows_scores_group_and_sentence():
+    table = samples.scored(count=50).with_columns(
+        valence=pl.when(pl.int_range(50) != 3).then("valence")
+    )
+    points = rows_with(uses_chart(table, TWO, by="Source"), "row")
+    assert [point["row"] for point in points] == [row for row in range(50) if row != 3]
+    for point in points:
+        row = table.row(point["row"], named=True)
+        assert (point["x"], point["y"]) == pytest.approx([row[name] for name in TWO], rel=1e-4)
+        assert (point["use"], point["group"]) == (row["text"], row["source"])
+
+
+def test_100_000_uses_are_sampled_but_their_means_and_extremes_are_exact(tmp_path):
+    table = samples.scored(count=100_000)
+    chart = uses_chart(table, "valence", by="source")
+    xs = [point["x"] for point in rows_with(chart, "row")]
+    assert MAX_POINTS <= len(xs) <= MAX_POINTS + 6
+    extremes = table["valence"].min(), table["valence"].max()
+    assert (min(xs), max(xs)) == pytest.approx(extremes, rel=1e-4)
+    means = table.group_by("source").agg(pl.mean("valence")).sort("source")["valence"]
+    assert [row["x"] for row in rows_with(chart, "to")] == pytest.approx(list(means), rel=1e-4)
+    assert chart.spec["description"] == "100,000 uses by source"
+    assert "a sample of" in " ".join(chart.spec["title"]["subtitle"])
+    chart.save(tmp_path / "uses.html")
+    assert (tmp_path / "uses.html").stat().st_size < 3_000_000
+
+
+def test_a_file_gives_the_chart_of_its_frame(tmp_path):
+    table = samples.scored(count=30)
+    write_table(table, tmp_path / "scores.csv")
+    assert uses_chart(tmp_path / "scores.csv", TWO).spec == uses_chart(table, TWO).spec
+
+
+def test_our_column_wins_over_the_users_of_the_same_name():
+    table = samples.scored(count=30).with_columns(senselens_valence=1.5)
+    assert {point["x"] for point in rows_with(uses_chart(table, "valence"), "row")} == {1.5}
+
+
+def test_numbers_sort_as_numbers_and_small_groups_are_merged():
+    years = [year for year in range(5, 17) for _ in range(year)]
+    table = samples.scored(count=len(years)).with_columns(year=pl.Series(years))
+    legend = uses_chart(table, TWO, by="year").spec["layer"][-1]["encoding"]["color"]
+    assert legend["scale"]["domain"] == [*map(str, range(10, 17)), "5 other groups"]
+
+
+def test_a_few_words_without_texts_are_labelled():
+    chart = uses_chart(
+        pl.DataFrame({"word": ["coal", "snow"], "dark:light": [-2, 2]}), "dark:light"
+    )
+    heights = {row["text"]: row["y"] for row in rows_with(chart, "text")}
+    points = {row["x"]: row["y"] for row in rows_with(chart, "row")}
+    assert points == {-2: heights["coal"], 2: heights["snow"]}
+
+
+def test_what_cannot_be_drawn_is_refused():
+    table = samples.scored(count=3)
+    with pytest.raises(InputError, match="no column 'size'"):
+        uses_chart(table, "size")
+    with pytest.raises(InputError, match="needs a scale"):
+        uses_chart(table, [])
+    with pytest.raises(InputError, match="nothing to draw"):
+        uses_chart(table.with_columns(valence=None), "valence")

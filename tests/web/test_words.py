@@ -1,0 +1,137 @@
+import json
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from senselens import Lens, Use
+
+TEXT = "She sat by the bank of the river, and a huge wave hit the beach."
+WAVE, BANK, RIVER = ({"text": TEXT, "word": word} for word in ("wave", "bank", "river"))
+MOOD = {"name": "mood", "low": ["sad", "gloomy"], "high": ["happy", "cheerful"]}
+
+
+def rounded(value):
+    """Equal to `value`, but for the last digits of its numbers."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [rounded(item) for item in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("A huge [wave] hit.", None),
+        ("🌊 Waves [sic] hit", "wave"),
+        ("He [gave up] at once", None),
+        ("the day " * 200 + "a [wave] " + "of work " * 200, None),
+    ],
+    ids=["brackets", "word", "phrase", "long"],
+)
+def test_explain_answers_like_the_lens(client, small_lens, text, word):
+    expected = small_lens.explain(text, word).to_dict()
+    assert client.answer("explain", text=text, word=word) == rounded(expected)
+
+
+def test_compare_answers_like_the_lens(client, small_lens):
+    expected = small_lens.compare(TEXT, "Banks lend.", "bank", scales=["hot:cold"], top=2).to_dict()
+    second = {"text": "Banks lend.", "start": 0, "end": 5}
+    found = client.answer("compare", first=BANK, second=second, scales=["hot:cold"], top=2)
+    assert found == rounded(expected)
+
+
+def test_a_second_word_or_another_layer_needs_no_second_pass(client, passes):
+    for use in (WAVE, BANK):  # the dictionary's side is read once too
+        client.answer("view", uses=[use | {"text": "A wave, a bank"}], scales=["bad:good"], layer=0)
+    passes.clear()
+    client.answer("explain", **WAVE)
+    client.answer("explain", **BANK)
+    client.answer("view", uses=[WAVE, BANK], scales=["bad:good"], layer=2)
+    assert len(passes) == 1
+
+
+def test_many_clients_get_the_answers_of_one(client, small_lens):
+    texts = [f"{'a big ' * count}[wave] hit the bank" for count in range(32)]
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(pool.map(lambda text: client.answer("explain", text=text), texts))
+    assert answers == [rounded(small_lens.explain(text).to_dict()) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        {"uses": [{"text": '-It\'s a "[wave]" of $HOME `x`\n!'}], "top": 3},
+        {"uses": [WAVE], "layer": 1},
+        {"uses": [WAVE, BANK], "layer": 0},
+        {"uses": [WAVE, BANK, RIVER]},
+        {"uses": [WAVE], "scales": [MOOD, "bad:good"]},
+    ],
+    ids=["quoting", "layer", "pair", "three", "own scale"],
+)
+def test_the_shown_command_gives_the_same_scores(client, run, view, tmp_path, monkeypatch):
+    scene = client.answer("view", **view)
+    monkeypatch.chdir(tmp_path)
+    if "scales" in view:
+        exported = client.post("/api/scales/export", json={"scales": view["scales"]})
+        (tmp_path / "scales.csv").write_bytes(exported.content)
+    _, command, *arguments = shlex.split(scene["command"])
+    printed = [json.loads(line) for line in run(command, "--json", *arguments).out.splitlines()]
+    printed = [printed[0]["first"], printed[0]["second"]] if command == "compare" else printed
+    for ours, theirs in zip(scene["explanations"], printed, strict=True):
+        assert (ours["text"], ours["start"]) == (theirs["text"], theirs["start"])
+        assert ours["scales"] == rounded(theirs["scales"])
+
+
+def test_a_text_with_brackets_of_its_own_gets_python(client):
+    scene = client.answer("view", uses=[{"text": "It's a wave [sic]", "word": "wave"}])
+    found = eval(scene["command"].splitlines()[-1], {"Lens": Lens, "Use": Use})
+    assert scene["explanations"] == rounded([use.to_dict() for use in found])
+
+
+def test_a_figure_is_a_download(client):
+    response = client.post("/api/view/layers.svg", json={"uses": [WAVE], "layer": 1})
+    assert response.headers["content-disposition"] == 'attachment; filename="layers.svg"'
+    assert "“wave” across layers" in response.text
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({"text": "No target"}, "has no target"),
+        ({"text": " "}, "empty"),
+        ({"text": TEXT, "word": "sea"}, "'sea' is not in"),
+        ({"text": TEXT, "start": 3}, "two whole numbers"),
+        ({"text": TEXT, "start": 3, "end": 999}, "no span"),
+        ({"text": "a" * 100_001}, "at most 100000"),
+        ({"text": 3}, "body.text"),
+        (WAVE | {"top": 0}, "body.top"),
+        (WAVE | {"model": "gpt2"}, "body.model"),
+        (WAVE | {"scales": ["seven.csv"]}, "no scale 'seven.csv'"),
+        (WAVE | {"scales": [MOOD | {"low": ["qwxz"]}]}, "lacks 'qwxz'"),
+    ],
+)
+def test_bad_input_gets_one_sentence(client, body, cause):
+    assert cause in client.refusal("explain", **body)
+
+
+@pytest.mark.parametrize("content", [b"{", b"[]", b"\xff", rb'{"text": "[a] \ud800"}', b"[" * 9999])
+def test_a_malformed_body_is_refused(client, content):
+    headers = {"content-type": "application/json"}
+    response = client.post("/api/explain", content=content, headers=headers)
+    assert response.is_client_error
+    assert isinstance(response.json()["detail"], str)
+
+
+def test_a_layer_out_of_range_is_refused(client):
+    assert "no layer 4" in client.refusal("view", uses=[WAVE], layer=4)
+    assert "give a layer" in client.refusal("view/layers.svg", uses=[WAVE])
+
+
+def test_the_api_is_described_without_pages_that_load_other_hosts(client):
+    described = client.get("/openapi.json").json()
+    assert {"/api/explain", "/api/tables", "/api/jobs/{id}"} <= set(described["paths"])
+    answer = client.answer("explain", **WAVE)
+    assert set(described["components"]["schemas"]["Explanation"]["properties"]) == set(answer)
+    assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
