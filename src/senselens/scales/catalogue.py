@@ -18,6 +18,7 @@ from senselens.scales.problems import listing
 from senselens.scales.saved import saved_path, saved_scales
 from senselens.scales.scale import Scale
 from senselens.settings import Settings
+from senselens.tables import TableLike
 from senselens.text.targets import fold, quote
 
 ALL = "all"
@@ -26,7 +27,9 @@ ALL = "all"
 class Catalogue:
     """The user's own scales, the built-in ones, and any two senses of the dictionary."""
 
-    def __init__(self, dictionary: Dictionary, settings: Settings) -> None:
+    def __init__(
+        self, dictionary: Dictionary, settings: Settings, *, corpus: TableLike | None = None
+    ) -> None:
         # An English glossary has definitions but no antonyms, so WordNet still gives the scales.
         is_english = settings.dictionary and dictionary.language == ENGLISH
         is_glossary = is_english and not dictionary.concept_links("antonym")
@@ -35,7 +38,7 @@ class Catalogue:
         self._told: set[str] = set()
         self.saved = saved_path(settings.scales)
         """The file of a saved space, if the user's own scales came from one."""
-        self.own = self._read(settings.scales)
+        self.own = self._read(settings.scales, corpus)
         self._own_by_name = {fold(scale.name): scale for scale in self.own}
 
     @cached_property
@@ -62,7 +65,9 @@ class Catalogue:
         """The scales, each under the name by which it was asked for. `all` stands for `all()`."""
         return _distinct([scale for name in names for scale in self._named(name)])
 
-    def _read(self, source: Any) -> list[Scale]:
+    def _read(self, source: Any, corpus: TableLike | None) -> list[Scale]:
+        if corpus is not None and (source is None or self.saved):
+            raise InputError("A corpus gives examples to a table of your own; add --scales FILE.")
         if source is None:
             return []
         if self.saved:
@@ -70,7 +75,7 @@ class Catalogue:
         items = source if isinstance(source, list | tuple) else [source]
         if items and all(isinstance(item, Scale) for item in items):
             return _distinct(items)
-        return read_scales(source, self.dictionary)
+        return read_scales(source, self.dictionary, corpus=corpus)
 
     def _named(self, name: str | Scale) -> list[Scale]:
         if isinstance(name, Scale):

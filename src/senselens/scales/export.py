@@ -35,3 +35,14 @@ def long_form(scales: Iterable[Scale]) -> pl.DataFrame:
     frame = pl.DataFrame(rows, _SCHEMA, orient="row")
     unused = {"rating": not frame["rating"].count(), "stage": (frame["stage"] == 1).all()}
     return frame.drop(column for column, is_unused in unused.items() if is_unused)
+
+
+def pole_record(scales: Iterable[Scale]) -> dict[str, dict[str, list[str]]]:
+    """For a run's record: each pole's sense keys, or words where a term has no sense."""
+    return {
+        scale.name: {
+            side: [term.sense.key if term.sense else term.word for term in pole.terms]
+            for side, pole in scale.poles.items()
+        }
+        for scale in scales
+    }

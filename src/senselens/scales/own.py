@@ -86,14 +86,14 @@ def _draft(entry: Entry, dictionary: Dictionary) -> _Draft:
     pos = parse_pos(entry.pos) if entry.pos else None
     word = " ".join(entry.word.replace("_", " ").split())
     rating, stage = _number("rating", entry.rating), int(_number("stage", entry.stage) or 1)
-    if sense := _named_sense(entry, pos, dictionary):
+    if sense := named_sense(entry, pos, dictionary):
         definition = entry.definition or sense.definition
         return _Draft(entry, Term(sense.lemma, sense, (), definition, rating, stage), [sense])
     term = Term(word, None, (), entry.definition, rating, stage)
     return _Draft(entry, term, word_senses(dictionary, word, pos))
 
 
-def _named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense | None:
+def named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense | None:
     if names_a_sense(entry.word):
         return dictionary.sense(entry.word)
     if not entry.sense:

@@ -12,13 +12,13 @@ def by_variance(scores: np.ndarray, count: int) -> list[int]:
 
 
 def largest_variances(variances: np.ndarray, count: int) -> list[int]:
-    _check_count(count, len(variances))
+    check_count(count, len(variances))
     return np.argsort(-variances, kind="stable")[:count].tolist()
 
 
 def by_orthogonality(axes: np.ndarray, count: int, *, first: int = 0) -> list[int]:
     """Rows of (scales, width): `first`, then always the one least aligned with those chosen."""
-    _check_count(count, len(axes))
+    check_count(count, len(axes))
     directions = unit(axes)
     chosen, alignment = [first], np.zeros(len(axes))
     while len(chosen) < count:
@@ -50,6 +50,6 @@ def similar_groups(poles: np.ndarray, likeness: float) -> list[list[tuple[int, b
     return groups
 
 
-def _check_count(count: int, available: int) -> None:
+def check_count(count: int, available: int) -> None:
     if not 1 <= count <= available:
         raise InputError(f"Cannot keep {count} of {available:,} scales; keep 1 to {available:,}.")

@@ -19,9 +19,10 @@ MAX_ENTRIES = 200_000
 SCALE = ("scale", "dictionary", "dimension", "construct", "axis", "name", "category")
 POLE = ("pole", "dir", "direction", "polarity", "side")
 WORD = ("word", "words", "term", "lemma", "seed")
+SENSE = ("sense key", "sense", "sense number", "synset")
 POS = ("pos", "part of speech")
 _DETAILS = {
-    "sense": ("sense", "sense key", "sense number", "synset"),
+    "sense": SENSE,
     "pos": POS,
     "examples": ("example", "examples", "sentence", "sentences", "context"),
     "definition": ("definition", "def", "gloss"),

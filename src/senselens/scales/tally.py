@@ -5,6 +5,7 @@ from math import comb
 
 import numpy as np
 
+KEY_FILE = "key.csv"
 OPTIONS = 10
 CHOSEN = 5
 NEUTRAL = 4

@@ -62,7 +62,7 @@ class TermVectors:
         """Terms as members of a long list: (terms, width)."""
         keys = [term_key(term, widen=False) for term in terms]
         known = self.find({key: (term, False) for key, term in zip(keys, terms, strict=True)})
-        return np.array([known[key] for key in keys])
+        return np.array([known[key] for key in keys]).reshape(-1, self.embedder.encoder.width)
 
     def wanted(self, scales: Sequence[Scale]) -> Wanted:
         return dict(item for s in scales for pole in (s.low, s.high) for item in self._keyed(pole))

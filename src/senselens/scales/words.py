@@ -27,6 +27,11 @@ _BY_POS = {
 _ANY_LANGUAGE = ("{}.", '"{}"', "({})")
 
 
+def neutral_frames(language: str, pos: str | None) -> tuple[str, ...]:
+    """Sentences with {} for a word."""
+    return _BY_POS.get(pos or "", _NEUTRAL) if language == ENGLISH else _ANY_LANGUAGE
+
+
 def word_vectors(
     builder: "SpaceBuilder", words: Sequence[str], pos: Sequence[str | None] | None = None
 ) -> np.ndarray:
@@ -41,11 +46,7 @@ def word_offsets(
     terms: "TermVectors", words: Sequence[str], pos: Sequence[str | None] | None = None
 ) -> np.ndarray:
     """The sentences shift all words alike, so an average word in them is taken as the origin."""
-    is_english = terms.dictionary.language == ENGLISH
-    frames = [
-        _BY_POS.get(tag or "", _NEUTRAL) if is_english else _ANY_LANGUAGE
-        for tag in pos or [None] * len(words)
-    ]
+    frames = [neutral_frames(terms.dictionary.language, tag) for tag in pos or [None] * len(words)]
     origins = {each: _origin(terms, each) for each in set(frames)}
     offsets = _read(terms, words, frames)
     for offset, each in zip(offsets, frames, strict=True):

@@ -1,0 +1,192 @@
+"""Does a scale measure one thing, and is it the thing that people mean?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from senselens import stats
+from senselens.errors import InputError
+from senselens.lexicon.examples import example_uses
+from senselens.progress import notice, progress
+from senselens.scales.builder import SpaceBuilder
+from senselens.scales.directions import Members
+from senselens.scales.export import pole_record
+from senselens.scales.folds import FOLDS, deal, word_groups
+from senselens.scales.ratings import Items, read_items
+from senselens.scales.scale import Scale
+from senselens.scales.space import Space
+from senselens.scales.terms import MANY_TERMS
+from senselens.scales.words import NOTICE
+from senselens.tables import TableLike
+from senselens.text.targets import fold
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens, ScaleNames
+
+SPLITS = 10
+GOOD_SPLIT_HALF = 0.7
+DUPLICATES = 3
+
+_MEASURES = ("accuracy", "accuracy_low", "accuracy_high", "split_half")
+
+
+@dataclass(frozen=True)
+class Check:
+    table: pl.DataFrame
+    """A row per scale. Measures that its evidence does not allow are null."""
+    evidence: pl.DataFrame
+    """A row per term. `margin` is how far toward its own pole it lands when left out."""
+    duplicates: pl.DataFrame
+    """Each scale's nearest others, by the correlation of their scores."""
+    record: dict[str, Any]
+
+
+def check(
+    lens: "Lens",
+    scales: "ScaleNames" = None,
+    *,
+    ratings: TableLike | None = None,
+    column: str | None = None,
+    seed: int = 0,
+) -> Check:
+    """The evidence for each scale, how well it holds together, and its agreement with `ratings`."""
+    builder = lens.builder()
+    items = None if ratings is None else read_items(ratings, builder.catalogue.dictionary)
+    space = lens.space(scales)
+    agreement = None if items is None else _agreement(builder, space, items, column)
+    rows, evidence = [], []
+    with progress("Checking", len(space.scales)) as advance:
+        for scale in space.scales:
+            row, terms = _check_one(builder, scale, np.random.default_rng(seed))
+            rows.append(row)
+            evidence.append(terms)
+            advance(1)
+    table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(_MEASURES, pl.Float64))
+    if agreement is not None:
+        table = table.join(agreement, "scale", how="left", maintain_order="left")
+    record = lens.record | {"command": "scales check", "poles": pole_record(space.scales)}
+    return Check(table, pl.concat(evidence), _duplicates(builder, space), record | {"seed": seed})
+
+
+def _check_one(
+    builder: SpaceBuilder, scale: Scale, rng: np.random.Generator
+) -> tuple[dict[str, Any], pl.DataFrame]:
+    members = builder.members(scale)
+    groups = word_groups(scale.terms, builder.catalogue.dictionary)
+    words = [len(set(groups[side])) for side in (~members.high, members.high)]
+    # A word that stands in both poles speaks for neither.
+    unshared = min(words) - (sum(words) - len(set(groups)))
+    evidence = _evidence(builder, scale)
+    row: dict[str, Any] = {"scale": scale.name, "low_words": words[0], "high_words": words[1]}
+    for side in scale.poles:
+        row[f"{side}_examples"] = evidence.filter(pole=side)["examples"].sum()
+    if unshared < MANY_TERMS:
+        verdict = f"Not assessable: each pole needs {MANY_TERMS} words that are not synonyms."
+        empty = evidence.with_columns(margin=pl.lit(None, pl.Float32))
+        return row | dict.fromkeys(_MEASURES) | {"verdict": verdict}, empty
+    margins = _margins(builder, members, deal(groups, members.high, FOLDS, rng))
+    halves = [_halves(builder, members, deal(groups, members.high, 2, rng)) for _ in range(SPLITS)]
+    measures = (*_accuracy(margins > 0, groups, members.high), float(np.mean(halves)))
+    row |= dict(zip(_MEASURES, measures, strict=True))
+    return row | {"verdict": _verdict(row)}, evidence.with_columns(margin=margins)
+
+
+def _evidence(builder: SpaceBuilder, scale: Scale) -> pl.DataFrame:
+    dictionary = builder.catalogue.dictionary
+    rows = [
+        (
+            *(scale.name, side, term.word, term.sense and term.sense.key, term.definition),
+            len(term.examples or (example_uses(dictionary, term.sense) if term.sense else ())),
+        )
+        for side, pole in scale.poles.items()
+        for term in pole.terms
+    ]
+    texts = dict.fromkeys(("scale", "pole", "word", "sense_key", "definition"), pl.String)
+    return pl.DataFrame(rows, {**texts, "examples": pl.Int64}, orient="row")
+
+
+def _margins(builder: SpaceBuilder, members: Members, folds: np.ndarray) -> np.ndarray:
+    """Each term's score past the middle of the poles, on the scale built without its fold."""
+    scores = np.empty(len(folds), np.float32)
+    for part in np.unique(folds):
+        rest = members.take(folds != part)
+        weights = builder.reference.standardise(rest.direction())
+        scores[folds == part] = (members.offsets[folds == part] - rest.poles.mean(axis=0)) @ weights
+    return np.where(members.high, scores, -scores)
+
+
+def _halves(builder: SpaceBuilder, members: Members, halves: np.ndarray) -> float:
+    first, second = (members.take(halves == half).direction() for half in (0, 1))
+    return float(builder.reference.correlations(first, second))
+
+
+def _accuracy(right: np.ndarray, groups: np.ndarray, high: np.ndarray) -> tuple[float, ...]:
+    """The mean of the two poles' shares of words placed rightly, so that chance is a half."""
+    shares = [
+        np.array([right[side & (groups == group)].mean() for group in np.unique(groups[side])])
+        for side in (~high, high)
+    ]
+    effective = int(4 / sum(1 / len(each) for each in shares) + 1e-9)
+    share = stats.share(np.full(effective, np.mean([each.mean() for each in shares])))
+    return float(share.value), float(share.low), float(share.high)
+
+
+def _verdict(row: dict[str, Any]) -> str:
+    if row["accuracy_low"] <= 0.5:
+        return "Doubtful: words left out may land no better than by chance; add or replace words."
+    if row["split_half"] < GOOD_SPLIT_HALF:
+        return "Unsteady: the poles are apart, but scores depend on the choice of words; add more."
+    return "Steady: words left out find their pole, and two halves of the words agree."
+
+
+def _duplicates(builder: SpaceBuilder, space: Space) -> pl.DataFrame:
+    """Built-in scales are compared only where that needs no model."""
+    catalogue = builder.catalogue
+    ready = [s for s in (catalogue.composites, catalogue.pairs) if builder.terms.is_ready(s)]
+    pool = [*space.scales, *catalogue.own, *(scale for scales in ready for scale in scales)]
+    others = space if builder.method == "basis" else builder.build(pool)
+    correlations = builder.reference.correlations(space.weights, others.weights)
+    rows = []
+    for scale, row in zip(space.scales, correlations, strict=True):
+        nearest = {fold(scale.name): 0}
+        for place in np.argsort(-np.abs(row), kind="stable"):
+            if len(nearest) <= DUPLICATES and others.scales[place] is not scale:
+                nearest.setdefault(fold(others.scales[place].name), place)
+        rows += [(scale.name, others.scales[at].name, row[at]) for at in [*nearest.values()][1:]]
+    schema = {"scale": pl.String, "other": pl.String, "correlation": pl.Float64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _agreement(
+    builder: SpaceBuilder, space: Space, items: Items, column: str | None
+) -> pl.DataFrame:
+    """Spearman's correlation with the ratings, over the words that are in neither pole."""
+    columns = _rating_columns(space.scales, items, column)
+    if any(term.is_bare for term in items.terms):
+        notice(NOTICE)
+    builder.terms.of_terms(items.terms)
+    rows = []
+    for scale, weights in zip(space.scales, space.weights, strict=True):
+        if scale.name in columns:
+            terms, ratings = items.rated(columns[scale.name])
+            own, forms = {fold(t.word) for t in scale.terms}, builder.catalogue.dictionary.forms
+            kept = [row for row, t in enumerate(terms) if own.isdisjoint(forms(fold(t.word)))]
+            scores = builder.terms.of_terms([terms[row] for row in kept]) @ weights
+            found = stats.correlation(scores, ratings[kept])
+            rows.append((scale.name, found.value, found.low, found.high, found.n))
+    names = ["scale", "agreement", "agreement_low", "agreement_high", "rated"]
+    return pl.DataFrame(rows, names, orient="row").fill_nan(None)
+
+
+def _rating_columns(scales: Sequence[Scale], items: Items, column: str | None) -> dict[str, str]:
+    if column is None:
+        if named := {s.name: found for s in scales if (found := items.column_for(s.name))}:
+            return named
+        if len(scales) > 1 and not items.rows.find("rating"):
+            raise InputError(
+                f"No column of {items.rows.name} is named after a scale; name one with --column."
+            )
+    return dict.fromkeys((scale.name for scale in scales), column or items.only_column())

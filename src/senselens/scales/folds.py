@@ -1,0 +1,37 @@
+"""Part a scale's terms so that no word helps to judge itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from senselens.lexicon.dictionary import Dictionary
+from senselens.scales.scale import Term
+from senselens.text.targets import fold
+
+FOLDS = 10
+
+
+def word_groups(terms: Sequence[Term], dictionary: Dictionary) -> np.ndarray:
+    """A number from 0 for each term. Forms of a word share one, as do synonyms."""
+    nodes: dict[object, int] = {}
+    links = [
+        (row, nodes.setdefault(key, len(terms) + len(nodes)))
+        for row, term in enumerate(terms)
+        # Synonyms share their examples, so one would give the other away.
+        for key in [
+            *dictionary.forms(fold(term.word)),
+            *([term.sense.concept] if term.sense else []),
+        ]
+    ]
+    size = len(terms) + len(nodes)
+    graph = coo_array((np.ones(len(links)), np.array(links).T), (size, size))
+    return connected_components(graph, directed=False)[1][: len(terms)]
+
+
+def deal(groups: np.ndarray, high: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
+    """Each term's part. Groups stay whole, and each pole's are dealt out evenly."""
+    side = np.bincount(groups, high) / np.bincount(groups) > 0.5
+    order = np.lexsort((rng.random(len(side)), side))
+    return (np.argsort(order) % parts)[groups]

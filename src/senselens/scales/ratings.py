@@ -1,0 +1,97 @@
+"""Tables of words or uses, as people rated them or are to judge them."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from senselens.errors import InputError
+from senselens.lexicon.dictionary import Dictionary
+from senselens.progress import notice
+from senselens.scales.examples import TEXT
+from senselens.scales.own import named_sense
+from senselens.scales.problems import Problems
+from senselens.scales.scale import Term
+from senselens.scales.sheets import MAX_ENTRIES, POS, SENSE, WORD, Entry
+from senselens.tables import Rows, TableLike, read_table
+from senselens.text.targets import TOKEN, locate, quote
+from senselens.text.uses import Use, parse_pos
+
+RATING = ("rating", "score", "value", "mean")
+
+_WITH_HINT = re.compile(r"(.+?)\s*\((.+)\)")
+
+
+@dataclass(frozen=True)
+class Items:
+    """A term for each row: a bare word, a sense, or a word with its one use."""
+
+    rows: Rows
+    terms: list[Term]
+
+    def column_for(self, name: str) -> str | None:
+        """The column called `name`, or the mean among columns such as `Valence.M`."""
+        return self.rows.find(name, f"{name}.M", f"{name} mean", f"{name}.Mean.Sum")
+
+    def only_column(self) -> str:
+        """The column of ratings, where the table has just one."""
+        taken = {self.rows.find(*names) for names in (WORD, TEXT, POS, SENSE, ["start"], ["end"])}
+        others = [column for column in self.rows.frame.columns if column not in taken]
+        if column := self.rows.find(*RATING) or (others[0] if len(others) == 1 else None):
+            return column
+        raise InputError(
+            f"Cannot tell which column of {self.rows.name} holds the ratings; "
+            "call it rating, or name it with --column."
+        )
+
+    def rated(self, column: str) -> tuple[list[Term], np.ndarray]:
+        """The terms that have a rating in the column, and those ratings."""
+        ratings = self.rows.floats(self.rows.require(column))
+        if empty := int(np.isnan(ratings).sum()):
+            notice(f"Left out {empty:,} rows of {self.rows.name} with no {quote(column)}.")
+        kept = np.flatnonzero(~np.isnan(ratings))
+        return [self.terms[row] for row in kept], ratings[kept]
+
+
+def read_items(table: TableLike, dictionary: Dictionary) -> Items:
+    """From a `word` column, or a `text` column with targets. `sense` and `pos` are optional."""
+    rows = read_table(table, expect=(*WORD, *TEXT))
+    if not 0 < rows.frame.height <= MAX_ENTRIES:
+        raise InputError(f"{rows.name} has {rows.frame.height:,} rows; give 1 to {MAX_ENTRIES:,}.")
+    rows.require(*WORD, *TEXT)
+    columns = (rows.find(*names) for names in (WORD, SENSE, POS, ["start"], ["end"]))
+    text = rows.find(*TEXT)
+    # Offsets count a text's leading spaces, which `cells` trims.
+    texts = rows.frame[text].cast(str).fill_null("") if text else rows.cells(None)
+    problems, terms = Problems(f"In {rows.name}"), []
+    for number, *cells in zip(rows.numbers, texts, *map(rows.cells, columns), strict=True):
+        with problems.at(f"row {number}"):
+            terms.append(_term(dictionary, *cells))
+    problems.report()
+    return Items(rows, terms)
+
+
+def _term(
+    dictionary: Dictionary, text: str, word: str, sense: str, pos: str, start: str, end: str
+) -> Term:
+    uses: tuple[Use, ...] = ()
+    if text.strip():
+        use = locate(text, dictionary.forms, word=word or None, span=_span(start, end))
+        word, uses = word or use.target, (use,)
+    if not TOKEN.search(word):
+        raise InputError("It has no word; give one, or delete the row.")
+    entry = Entry("", "", "", word, sense)
+    if named := named_sense(entry, parse_pos(pos) if pos and sense else None, dictionary):
+        return Term(named.lemma, named, uses, named.definition)
+    if not uses and (hinted := _WITH_HINT.fullmatch(word)):  # "bank (river)"
+        return Term(hinted[1], definition=hinted[2])
+    return Term(word, examples=uses)
+
+
+def _span(start: str, end: str) -> tuple[int, int] | None:
+    if not (start or end):
+        return None
+    try:
+        return int(start.removesuffix(".0")), int(end.removesuffix(".0"))
+    except ValueError:
+        raise InputError("Its offsets are not two whole numbers; correct them.") from None

@@ -1,0 +1,123 @@
+"""Narrow many scales down to those that a study needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from senselens.errors import InputError
+from senselens.progress import progress
+from senselens.scales.builder import SpaceBuilder
+from senselens.scales.examples import TEXT
+from senselens.scales.reference import unit
+from senselens.scales.scale import Pole, Scale
+from senselens.scales.selection import by_orthogonality, largest_variances, similar_groups
+from senselens.scales.sheets import WORD
+from senselens.scales.space import Space
+from senselens.scales.words import word_vectors
+from senselens.tables import Table, TableLike, open_table
+from senselens.text.concordance import Concordance
+from senselens.text.uses import Use
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens, ScaleNames
+
+USED_AMONG = 5
+"""A word uses the scales that are among this many most relevant to it."""
+
+_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class _Usage:
+    """Per scale, how many of a corpus's words use it, and the variance of their scores."""
+
+    uses: np.ndarray
+    variances: np.ndarray
+
+
+def select(
+    lens: "Lens",
+    scales: "ScaleNames" = "all",
+    *,
+    merge: float | None = None,
+    corpus: TableLike | None = None,
+    min_uses: int = 1,
+    variance: int | None = None,
+    orthogonality: int | None = None,
+) -> list[Scale]:
+    """The scales that are left after each step that is asked for, in this order.
+
+    `merge` joins scales whose poles have that cosine. `corpus` drops those that fewer than
+    `min_uses` of its words use. `variance` and `orthogonality` each keep that many.
+    """
+    if merge is corpus is variance is orthogonality is None:
+        raise InputError("Say how to select: --merge, --corpus, --variance or --orthogonality.")
+    table = None if corpus is None else open_table(corpus, expect=(*TEXT, *WORD))
+    builder, space = lens.builder(), lens.space(scales)
+    if merge is not None:
+        groups = similar_groups(space.poles, merge)
+        space = builder.build([_merged(space, group) for group in groups])
+    usage = _by_reference(builder, space) if table is None else _by_corpus(builder, space, table)
+    kept = np.flatnonzero(usage.uses >= min_uses)
+    if not len(kept):
+        raise InputError(f"No scale has {min_uses:,} uses in the corpus; lower --min-uses.")
+    if variance is not None:
+        kept = kept[largest_variances(usage.variances[kept], variance)]
+    if orthogonality is not None:
+        first = int(usage.variances[kept].argmax())
+        kept = kept[by_orthogonality(space.axes[kept], orthogonality, first=first)]
+    return [space.scales[row] for row in kept]
+
+
+def _merged(space: Space, group: list[tuple[int, bool]]) -> Scale:
+    """The group's first scale, with the terms of the others added to its poles."""
+    sides = [
+        (space.scales[row].low, space.scales[row].high)[:: -1 if turned else 1]
+        for row, turned in group
+    ]
+    low, high = (
+        Pole(poles[0].label, tuple(dict.fromkeys(term for pole in poles for term in pole.terms)))
+        for poles in zip(*sides, strict=True)
+    )
+    return replace(space.scales[group[0][0]], low=low, high=high)
+
+
+def _by_reference(builder: SpaceBuilder, space: Space) -> _Usage:
+    """Scores all have a variance of 1 in the reference sample, so there the unit axes count."""
+    axes = space.weights if builder.method == "basis" else unit(space.weights)
+    return _Usage(np.full(len(axes), np.inf), builder.reference.spread(axes) ** 2)
+
+
+def _by_corpus(builder: SpaceBuilder, space: Space, table: Table) -> _Usage:
+    size = len(space.scales)
+    uses, sums, squares, count = np.zeros(size), np.zeros(size), np.zeros(size), 0
+    for vectors in _vectors(builder, table):
+        readable = vectors[~np.isnan(vectors[:, 0])]
+        relevant = np.argpartition(-space.relevance(readable), min(USED_AMONG, size) - 1)
+        uses += np.bincount(relevant[:, :USED_AMONG].ravel(), minlength=size)
+        scores = space.scores(readable).astype(np.float64)
+        sums += scores.sum(axis=0)
+        squares += np.square(scores).sum(axis=0)
+        count += len(scores)
+    if not count:
+        raise InputError(f"{table.name} holds no word that the model can read; check the file.")
+    return _Usage(uses, squares / count - (sums / count) ** 2)
+
+
+def _vectors(builder: SpaceBuilder, table: Table) -> Iterator[np.ndarray]:
+    """In blocks, the vectors of the texts' content words, or of the words of a list."""
+    column = table.require(*TEXT, *WORD)
+    concordance = Concordance(None, builder.catalogue.dictionary.forms)
+    with progress("Reading the corpus", table.height) as advance:
+        for rows in table.batches():
+            texts = [text for text in rows.cells(column) if text]
+            if table.find(*TEXT):
+                spans = concordance.find(texts).select("row", "start", "end").iter_rows()
+                while block := [Use(texts[row], *span) for row, *span in islice(spans, _BLOCK)]:
+                    yield builder.embedder(block)
+            else:
+                yield word_vectors(builder, texts)
+            advance(rows.frame.height)

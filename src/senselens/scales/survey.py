@@ -1,0 +1,152 @@
+"""Write SensePOLAR's two questionnaires (section 3.2) for a user's words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from senselens.errors import InputError, StoreError
+from senselens.lexicon.senses import Sense
+from senselens.progress import notice
+from senselens.scales.ratings import read_items
+from senselens.scales.scale import Term
+from senselens.scales.search import describe
+from senselens.scales.space import Space
+from senselens.scales.tally import CHOSEN, KEY_FILE, OPTIONS
+from senselens.settings import FilePath
+from senselens.tables import TableLike, write_table
+
+if TYPE_CHECKING:
+    from senselens.lens import Lens
+    from senselens.results import Explanation
+
+MAX_ITEMS = 5000
+
+_INSTRUCTIONS = """\
+scales.csv
+Each item shows a word, in [brackets], and ten pairs of opposites. Under "chosen", put an x
+beside the five pairs that describe the word best. Under "rating", place the word on each of the
+ten: 1 is the low end, 7 the high end, and 4 is neutral.
+
+senses.csv
+Each item shows a word and where one use of it stands between ten pairs of opposites. A positive
+number is toward the second of a pair. Under "answer", write A or B for the meaning that was used.
+"""
+_SENSES = ("item", "word", "scores", "A", "B")
+_KEY = pl.Schema(
+    {
+        **{"item": pl.Int64(), "option": pl.Int64(), "scale": pl.String(), "rank": pl.Int64()},
+        **{"score": pl.Float64(), "answer": pl.String(), "sense_key": pl.String()},
+    }
+)
+
+
+@dataclass(frozen=True)
+class Survey:
+    scales: pl.DataFrame
+    """Which five of ten scales fit a use, and where it lies on each."""
+    senses: pl.DataFrame
+    """Which of two senses a use had, judged from its scores alone."""
+    key: pl.DataFrame
+    """What participants must not see. `rank` is null for a scale that was drawn at random."""
+    record: dict[str, Any]
+
+    def write(self, folder: FilePath) -> None:
+        """Into a new or empty folder, so that no key to a survey under way is lost."""
+        folder = check_folder(folder)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "instructions.txt").write_text(_INSTRUCTIONS, encoding="utf-8")
+        except OSError as error:
+            raise StoreError(f"Cannot write in {folder} ({error.strerror}); check it.") from error
+        write_table(self.key, folder / KEY_FILE, record=self.record)
+        write_table(self.scales, folder / "scales.csv")
+        write_table(self.senses, folder / "senses.csv")
+
+
+def check_folder(folder: FilePath) -> Path:
+    path = Path(folder).expanduser()
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} exists and is no empty folder; name a new one.")
+    return path
+
+
+def survey(lens: "Lens", uses: TableLike, *, seed: int = 0) -> Survey:
+    """Questionnaires for a table of uses. A `sense` column gives the second one its answers."""
+    terms = read_items(uses, lens.dictionary).terms
+    if len(terms) > MAX_ITEMS or not all(term.examples for term in terms):
+        raise InputError(
+            f"A survey needs 1 to {MAX_ITEMS:,} rows, each with a text and its target."
+        )
+    space = lens.builder().whole
+    if len(space.scales) < OPTIONS:
+        raise InputError(f"A survey offers {OPTIONS} scales a word; give at least that many.")
+    rng, targets = np.random.default_rng(seed), [term.examples[0] for term in terms]
+    explained, vectors = lens.explain_all(targets, top=OPTIONS), lens.embed(targets)
+    sheets, questions, key = [], [], list[dict[str, Any]]()
+    for item, (term, shown, vector) in enumerate(zip(terms, explained, vectors, strict=True), 1):
+        sheet, answers = _scale_question(space, shown, space.scores(vector), rng)
+        sheets.append(sheet.select(pl.all(), item=item, text=pl.lit(term.examples[0].marked)))
+        key += [{"item": item, **answer} for answer in answers]
+        if senses := _two_senses(lens, term, shown):
+            right = int(rng.integers(2))
+            definitions = [sense.definition for sense in senses][:: -1 if right else 1]
+            questions.append((item, senses[0].lemma, _profile(shown), *definitions))
+            key.append({"item": item, "answer": "AB"[right], "sense_key": senses[0].key})
+    _tell_gaps(terms, len(questions))
+    blank = pl.lit(None, pl.String)
+    return Survey(
+        pl.concat(sheets).select(
+            "item", "text", pl.exclude("item", "text"), chosen=blank, rating=blank
+        ),
+        pl.DataFrame(questions, _SENSES, orient="row")
+        .sample(fraction=1, shuffle=True, seed=seed)
+        .with_columns(answer=blank),
+        pl.DataFrame(key, _KEY),
+        lens.record | {"command": "scales survey", "seed": seed},
+    )
+
+
+def _scale_question(
+    space: Space, shown: "Explanation", scores: np.ndarray, rng: np.random.Generator
+) -> tuple[pl.DataFrame, Iterator[dict[str, Any]]]:
+    """The model's five scales and five from the half with the smallest scores, shuffled."""
+    names = space.names
+    top = [names.index(score.scale) for score in shown.scales[:CHOSEN]]
+    others = [row for row in np.argsort(np.abs(scores), kind="stable") if row not in top]
+    drawn = rng.choice(others[: len(scores) // 2], OPTIONS - CHOSEN, replace=False)
+    rows = rng.permutation([*top, *drawn]).tolist()
+    sheet = describe(space.scales[row] for row in rows).drop("scale")
+    answers = (
+        {"option": option, "scale": names[row], "score": float(scores[row])}
+        | {"rank": top.index(row) + 1 if row in top else None}
+        for option, row in enumerate(rows, 1)
+    )
+    return sheet.with_row_index("option", 1), answers
+
+
+def _two_senses(lens: "Lens", term: Term, shown: "Explanation") -> Sequence[Sense]:
+    """The use's sense, and the word's commonest other one. Empty where it has no two."""
+    listed = shown.definitions and not shown.open
+    sense = term.sense or (listed and lens.dictionary.keyed(shown.definitions[0].sense_key))
+    if not sense:
+        return []
+    others = [s for s in lens.dictionary.senses(sense.lemma) if s.definition != sense.definition]
+    return [sense, max(others, key=lambda other: other.count)] if others else []
+
+
+def _profile(shown: "Explanation") -> str:
+    return "\n".join(f"{each.low} – {each.high}: {each.score:+.2f}" for each in shown.scales)
+
+
+def _tell_gaps(terms: Sequence[Term], asked: int) -> None:
+    if not all(term.sense for term in terms):
+        notice(
+            "Where a row gives no sense, the model's own reading is the right answer; "
+            f"confirm these in {KEY_FILE}."
+        )
+    if asked < len(terms):
+        notice(f"{len(terms) - asked:,} words lack two senses, so they are not in senses.csv.")
