@@ -9,7 +9,7 @@ from senselens.definitions import Definer, Ranking
 from senselens.lexicon.dictionary import Dictionary
 from senselens.results import Comparison, Difference, Explanation, OnScale, Score
 from senselens.scales import ranking
-from senselens.scales.other_senses import OtherSenses
+from senselens.scales.sense_guide import SenseGuide
 from senselens.scales.space import Space
 from senselens.text.uses import Use
 
@@ -49,12 +49,8 @@ class Explainer:
         if self.choose and self.method == "basis":
             rows = ranking.largest(b - a, self.top)
         elif self.choose:
-            one, other = self._vetoes(uses, self.definer.rank(uses, own, top=None))
-            # With one word in two senses, a scale that suits either of them is fair.
-            either = all if one.lemmas & other.lemmas else any
-            rows = ranking.differing(
-                self.space, vectors, self.top, lambda scale: either((one(scale), other(scale)))
-            )
+            guides = self._guides(uses, self.definer.rank(uses, own, top=_PLAUSIBLE_SENSES))
+            rows = ranking.differing(self.space, vectors, self.top, guides)
         scales = [
             Difference(
                 *OnScale.names(self.space.scales[row]),
@@ -70,7 +66,7 @@ class Explainer:
         vectors, own = self._split(states)
         listed = self.definer.rank(uses, own, top=max(self.top, _PLAUSIBLE_SENSES))
         shown = self.definer.rank(uses, own, top=self.top, open=True) if self.open else listed
-        scales = self._scales(vectors, self._vetoes(uses, listed))
+        scales = self._scales(vectors, self._guides(uses, listed))
         readings = uses, shown, scales, self.definer.synonyms(uses, own)
         return [
             Explanation(
@@ -88,13 +84,13 @@ class Explainer:
             for use, senses, its_scales, synonyms in zip(*readings, strict=True)
         ]
 
-    def _scales(self, vectors: np.ndarray, vetoes: Sequence[OtherSenses]) -> list[list[Score]]:
+    def _scales(self, vectors: np.ndarray, guides: Sequence[SenseGuide]) -> list[list[Score]]:
         scores, relevance = self.space.scores(vectors), self.space.relevance(vectors)
         chosen: Sequence[Sequence[int]] = [range(len(self.space.scales))] * len(vectors)
         if self.choose and self.method == "basis":
             chosen = [ranking.largest(row, self.top) for row in scores]
         elif self.choose:
-            chosen = ranking.telling(self.space, vectors, self.top, vetoes)
+            chosen = ranking.telling(self.space, vectors, self.top, guides)
         return [
             [
                 Score(
@@ -107,9 +103,9 @@ class Explainer:
             for use, rows in enumerate(chosen)
         ]
 
-    def _vetoes(self, uses: Sequence[Use], rankings: Sequence[Ranking]) -> list[OtherSenses]:
+    def _guides(self, uses: Sequence[Use], rankings: Sequence[Ranking]) -> list[SenseGuide]:
         return [
-            OtherSenses(self.dictionary, use, {d.sense_key: d.probability for d in its.definitions})
+            SenseGuide(self.dictionary, use, {d.sense_key: d.probability for d in its.definitions})
             for use, its in zip(uses, rankings, strict=True)
         ]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from senselens.scales.reference import unit
 from senselens.scales.scale import Scale
+from senselens.scales.sense_guide import SenseGuide
 from senselens.scales.space import Space
 
 Veto = Callable[[Scale], bool]
@@ -13,30 +14,35 @@ Veto = Callable[[Scale], bool]
 # Adjectives describe a word. Other pairs (bull and bear) must apply much better to be shown.
 _HANDICAP = {"n": 0.1, "v": 0.05, "r": 0.05}
 _NO_EXAMPLES_HANDICAP = 0.02
+_OWN_SENSE = 0.1
+_SHORTLIST = 150
+_NOT_SHORTLISTED = 0.15
 # Further out than this, a score says no more about whether its scale is worth showing.
-_FAR = 3.0
+_FAR = 2.0
 _DUPLICATE_COSINE = 0.45
 _STEM_LETTERS = 5
 
 
 def telling(
-    space: Space, vectors: np.ndarray, count: int, vetoes: Sequence[Veto] | None = None
+    space: Space, vectors: np.ndarray, count: int, guides: Sequence[SenseGuide] | None = None
 ) -> list[list[int]]:
     """For each of (uses, width), the scales whose pole it is both like and towards."""
     scores, likeness = space.scores(vectors), space.likeness(vectors)
     towards = np.where(scores > 0, likeness[..., 1], likeness[..., 0])
-    strengths = _strength(space, towards, np.minimum(np.abs(scores), _FAR))
+    distances = np.minimum(np.abs(scores), _FAR)
     return [
-        distinct(space, strength, count, vetoes[row] if vetoes else None)
-        for row, strength in enumerate(strengths)
+        _best(space, towards[row], distances[row], count, guides[row : row + 1] if guides else ())
+        for row in range(len(vectors))
     ]
 
 
-def differing(space: Space, vectors: np.ndarray, count: int, veto: Veto | None = None) -> list[int]:
+def differing(
+    space: Space, vectors: np.ndarray, count: int, guides: Sequence[SenseGuide] = ()
+) -> list[int]:
     """The scales that apply to either of (2, width) and set the two furthest apart."""
     first, second = space.scores(vectors)
-    strength = _strength(space, space.relevance(vectors).max(axis=0), np.abs(first - second))
-    return distinct(space, strength, count, veto)
+    relevance = space.relevance(vectors).max(axis=0)
+    return _best(space, relevance, np.abs(first - second), count, guides)
 
 
 def largest(values: np.ndarray, count: int) -> list[int]:
@@ -44,9 +50,24 @@ def largest(values: np.ndarray, count: int) -> list[int]:
     return np.argsort(-np.abs(values), kind="stable")[:count].tolist()
 
 
-def _strength(space: Space, relevance: np.ndarray, distance: np.ndarray) -> np.ndarray:
-    handicaps = np.array([_handicap(scale) for scale in space.scales], np.float32)
-    return np.maximum(relevance - handicaps, 1e-3) * distance
+def _best(
+    space: Space,
+    relevance: np.ndarray,
+    distance: np.ndarray,
+    count: int,
+    guides: Sequence[SenseGuide],
+) -> list[int]:
+    """Weigh the most relevant scales by what is known of their words, and pick among them."""
+
+    def misleads(scale: Scale) -> bool:
+        return any(g.misleads(scale) for g in guides) and not any(g.suits(scale) for g in guides)
+
+    appeal = relevance - _NOT_SHORTLISTED
+    for row in np.argsort(-relevance)[: max(_SHORTLIST, 10 * count)].tolist():
+        scale = space.scales[row]
+        is_own = any(guide.is_own(scale) for guide in guides)
+        appeal[row] = relevance[row] + (_OWN_SENSE if is_own else -_handicap(scale))
+    return distinct(space, np.maximum(appeal, 1e-3) * distance, count, misleads)
 
 
 def _handicap(scale: Scale) -> float:
