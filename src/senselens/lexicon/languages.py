@@ -37,6 +37,13 @@ def analyses(language: str, form: str) -> list[Analysis]:
     return [(fold(lemma), "") for lemma in lemmas]
 
 
+def word_forms(language: str) -> list[str]:
+    """Every form that simplemma lists, sorted."""
+    from simplemma.strategies import DefaultDictionaryFactory
+
+    return sorted(DefaultDictionaryFactory().get_dictionary(_ALIASES.get(language, language)))
+
+
 def _supported() -> set[str]:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 

@@ -83,11 +83,7 @@ def _word_lines(embedder: Embedder, dictionary: Dictionary) -> tuple[list[Use], 
 
 def _vocabulary(language: str, senses: Sequence[Sense]) -> list[str]:
     if languages.has_forms(language):
-        from simplemma.strategies import DefaultDictionaryFactory
-
-        return sorted(
-            DefaultDictionaryFactory().get_dictionary(languages._ALIASES.get(language, language))
-        )
+        return languages.word_forms(language)
     texts = (text for sense in senses for text in (sense.lemma, sense.definition, *sense.examples))
     return sorted({word for text in texts for word in TOKEN.findall(text) if word.isalpha()})
 
