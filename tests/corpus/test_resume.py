@@ -118,6 +118,13 @@ class TestInterrupted:
         assert tiny_lens.score(corpus_file(10), SCALE, out=out, on_progress=second_run).ok == 9
 
 
+def test_the_bar_shows_on_a_terminal(tiny_lens, corpus_file, out, monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    tiny_lens.score(corpus_file(10), SCALE, out=out)
+    assert "10/10" in capsys.readouterr().err
+
+
 def test_a_killed_run_goes_on(start, run, tiny_lens, tiny_options, corpus_file, out):
     table = corpus_file(10_000)
     command = ["score", table, "-s", SCALE, "-o", out, *tiny_options]

@@ -9,6 +9,7 @@ from senselens import Lens
 from senselens.corpus import Finding
 from senselens.errors import InputError
 from senselens.scales.scale import Scale
+from senselens.scales.words import word_vectors
 from senselens.tables import read_table
 
 SCALE = "bad:good"
@@ -85,6 +86,24 @@ def test_top_and_all_scales_of_ones_own(tiny_model, tiny_lens):
     assert frame.columns[4:] == ["status", "row", "senselens_status", "top_1", "top_1_score"]
     for row in frame.drop("status").rename({"senselens_status": "status"}).to_dicts():
         assert row["top_1_score"] == pytest.approx(row[row["top_1"]], abs=1e-4)
+
+
+def test_top_scales_are_those_that_explain_shows(lens):
+    row = lens.score(TEXTS, "valence", top=2).row(0, named=True)
+    assert [row["top_1"], row["top_2"]] == [s.scale for s in lens.explain(TEXTS[0], top=2).scales]
+    assert lens.score(TEXTS, "valence", top=1, mask=True)["top_1"].null_count() == 1
+
+
+def test_a_table_of_words_is_read_as_a_word_list(tiny_lens, caplog):
+    frame = tiny_lens.score(pl.DataFrame({"Word": ["wave ", None, "bank"], "n": "x"}), SCALE)
+    vectors = word_vectors(tiny_lens.builder(), ["wave", "bank"])
+    assert frame.columns == ["Word", "n", "status", SCALE]
+    np.testing.assert_allclose(
+        frame[SCALE].drop_nulls(), tiny_lens.space(SCALE).scores(vectors)[:, 0], atol=1e-4
+    )
+    assert "neutral sentences" in caplog.text
+    with pytest.raises(InputError, match="no column 'text'"):
+        tiny_lens.score(pl.DataFrame({"body": ["A huge wave hit"], "word": ["wave"]}), SCALE)
 
 
 def test_unmatched_texts_can_be_left_out(tiny_lens):

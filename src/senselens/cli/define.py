@@ -45,4 +45,6 @@ def define(
         word_column=word_column,
     )
     task = corpus.Define(top=top, open=open)
-    shared.run(settings, corpus.prepare(file, finding, output), task, finding, output, cluster)
+    shared.run(
+        settings, corpus.prepare(file, task, finding, output), task, finding, output, cluster
+    )

@@ -91,6 +91,9 @@ def score(
     pooling: Annotated[
         Pooling, typer.Option("--pooling", help="For whole texts: all tokens, or the first.")
     ] = Pooling.MEAN,
+    word_list: Annotated[
+        bool, typer.Option("--word-list", help="Score bare words, one to a row.")
+    ] = False,
     plot: Plot = None,
     notes: Notes = False,
     cluster: ClusterAddress = None,
@@ -127,12 +130,13 @@ def score(
         vectors=vectors,
         mask=mask,
         replace=replace,
+        word_list=word_list,
         whole_text=pooling.value if whole_text or pooling != Pooling.MEAN else None,
     )
     if plot and output is None:
         raise InputError("The chart is drawn from the written table; give -o too.")
     check_plot(plot)
-    table = corpus.prepare(file, finding, output)
+    table = corpus.prepare(file, task, finding, output)
     group = table.require(by[0]) if by else None
     lens = run(settings, table, task, finding, output, cluster)
     if plot:

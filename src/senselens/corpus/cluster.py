@@ -53,6 +53,7 @@ class Cluster:
         self.record: dict[str, Any] = client.submit(_record, self._order, pure=False).result()
 
     def run(self, shards: Iterable[Shard], work: Work) -> Iterator[int]:
+        """Yield each shard's height once a worker has saved its result."""
         shards = iter(shards)
         pending = require("distributed", "cluster").as_completed(loop=self._client.loop)
         while True:

@@ -49,7 +49,9 @@ class Finder:
         self, finding: Finding, dictionary: Dictionary, *, lemmas: bool, whole_text: bool
     ) -> None:
         if whole_text and (finding.searches or finding.word or finding.word_column):
-            raise InputError("A whole text has no target; leave out the word or the terms.")
+            raise InputError(
+                "Whole texts and word lists have no targets; leave out --word and --terms."
+            )
         self._finding, self._lemmas, self._whole_text = finding, lemmas, whole_text
         self._forms = dictionary.forms
         self._concordance = None
@@ -102,7 +104,7 @@ class Finder:
             return Located(problem)
         if self._whole_text:
             return Located(OK, Use(text, 0, len(text)))
-        return locate_row(text, self._finding.word or word, target, start, end, self._forms)
+        return locate_row(text, self._finding.word or word, target, (start, end), self._forms)
 
     def _search(self, shard: Shard, concordance: Concordance) -> pl.DataFrame:
         rows = shard.inputs.select("text", "problem").rows()

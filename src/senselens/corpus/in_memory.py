@@ -11,6 +11,7 @@ from senselens.corpus.output import Columns
 from senselens.corpus.shards import Shard
 from senselens.corpus.summary import Summary
 from senselens.corpus.task import Task
+from senselens.corpus.word_lists import fitted
 from senselens.corpus.worker import Worker, finder_for, old_objects_frozen
 from senselens.progress import progress
 from senselens.tables import TableLike, is_frame, plain, with_added
@@ -31,7 +32,9 @@ def run_to_frame(
     on_progress: OnProgress | None = None,
 ) -> Any:
     """The table with our columns: a pandas frame if it was one, and else a Polars frame."""
-    job = Job(open_corpus(table, finding), finding, finder_for(lens, task, finding))
+    opened = open_corpus(table, finding)
+    task, finding = fitted(opened, task, finding)
+    job = Job(opened, finding, finder_for(lens, task, finding))
     worker = Worker(lens, task, job.finder)
     size = job.shard_size(worker.record["device"])
     shards = job.shards(size) if job.table.height else [Shard(0, pl.DataFrame())]

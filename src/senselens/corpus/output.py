@@ -28,7 +28,7 @@ class Columns:
     def of(cls, job: Job, task: Task, summary: Summary, result: list[str]) -> "Columns":
         table, layout, finding = job.table, job.layout, job.finding
         shown = ["term"] if finding.searches else []
-        if not task.whole_text:
+        if task.has_targets:
             has_offsets = layout.roles["start"] is not None and summary.by_offsets
             shown += ["target"] if has_offsets else ["target", "start", "end"]
         shown += ["status", "note"] if finding.notes else ["status"]

@@ -11,6 +11,8 @@ OK = "ok"
 NO_TARGET = "no target"
 _REPEATED = "the word occurs more than once, and its first occurrence is taken"
 
+_Offsets = tuple[str | None, str | None]
+
 
 class Located(NamedTuple):
     """`start` and `end` index the cell as written. `use` is what the model reads."""
@@ -30,16 +32,11 @@ def text_problem(text: str | None) -> str | None:
 
 
 def locate_row(
-    text: str,
-    word: str | None,
-    target: str | None,
-    start: str | None,
-    end: str | None,
-    forms: WordForms,
+    text: str, word: str | None, target: str | None, offsets: _Offsets, forms: WordForms
 ) -> Located:
     """Offsets win over `word`, and `word` over brackets. A `target` cell comes last."""
-    if start or end:
-        return _by_offsets(text, word, target, start, end, forms)
+    if any(offsets):
+        return _by_offsets(text, word, target, offsets, forms)
     if word:
         return _by_word(text, word, forms)
     located = _by_brackets(text)
@@ -63,15 +60,10 @@ def with_lemma(located: Located, lemma: str | None, pos: str | None) -> Located:
 
 
 def _by_offsets(
-    text: str,
-    word: str | None,
-    target: str | None,
-    start: str | None,
-    end: str | None,
-    forms: WordForms,
+    text: str, word: str | None, target: str | None, offsets: _Offsets, forms: WordForms
 ) -> Located:
     try:
-        first, last = _whole_number(start), _whole_number(end)
+        first, last = map(_whole_number, offsets)
     except ValueError:
         return Located("offsets are not two whole numbers")
     if not 0 <= first < last <= len(text):
@@ -83,7 +75,7 @@ def _by_offsets(
     except TargetError:
         return Located("offsets contradict the word" if word else "blank target")
     # Our own output gives a marked target by offsets, and must read back to the same result.
-    if not word and text[first - 1 : first] in "[ " and "[" in text:
+    if not word and "[" in text:
         marked = _by_brackets(text)
         if (marked.start, marked.end) == (first, last):
             return marked._replace(by_offsets=True)

@@ -7,11 +7,15 @@ import numpy as np
 import polars as pl
 import xxhash
 
+from senselens.corpus import top
 from senselens.corpus.task import Score, Values
 from senselens.encoder import Reading, pool
+from senselens.encoder.pooling import Pooled
 from senselens.errors import InputError
-from senselens.scales import ranking
+from senselens.progress import notice
+from senselens.scales.export import pole_record
 from senselens.scales.space import Space
+from senselens.scales.words import NOTICE, word_vectors
 from senselens.tables import free_name
 from senselens.text.uses import Use
 
@@ -34,6 +38,10 @@ class Scorer:
         if task.all_scales:
             self._spaces.append(self._whole)
         self._names = list(dict.fromkeys(name for space in self._spaces for name in space.names))
+        reads_word = task.has_targets and self._stand_in is None
+        self._explainer = lens.explainer(top=task.top) if task.top and reads_word else None
+        if task.word_list:
+            notice(NOTICE)
 
     @property
     def record(self) -> dict[str, Any]:
@@ -42,27 +50,24 @@ class Scorer:
             "command": "score",
             "pooling": task.whole_text or "target",
             "scales": self._names,
-            "poles": {
-                scale.name: {
-                    side: [term.sense.key if term.sense else term.word for term in pole.terms]
-                    for side, pole in (("low", scale.low), ("high", scale.high))
-                }
-                for scale in self.space.scales
-            },
+            "poles": pole_record(self.space.scales),
             "axes": _checksum([*self._spaces, *([self._whole] if task.top else [])]),
             "top": task.top,
             "vectors": task.vectors,
             "target_replaced_by": self._stand_in,
+            "word_list": task.word_list and NOTICE,
         }
 
     def read(self, uses: Sequence[Use]) -> Values:
-        readings = [self.reading(use) for use in uses]
-        pooled = pool(self._lens.encoder, readings, self._lens.layers, average=True)
+        pooled, states = self._pool(uses)
         columns: dict[str, pl.Series] = {}
         for space in self._spaces:
             for name, scores in zip(space.names, space.scores(pooled.vectors).T, strict=True):
                 columns.setdefault(name, pl.Series(scores, dtype=pl.Float32))
-        extra = self._top_columns(pooled.vectors) if self._task.top else {}
+        extra = {}
+        if self._task.top:
+            count = min(self._task.top, len(self._whole.scales))
+            extra = top.top_columns(self._top(uses, pooled, states), count)
         if self._task.vectors:
             extra["vector"] = pl.Series(pooled.vectors)
         columns |= {free_name(name, self._names): series for name, series in extra.items()}
@@ -78,25 +83,28 @@ class Scorer:
         span = len(before), len(before) + len(self._stand_in)
         return Reading(before + self._stand_in + after, span)
 
-    def _top_columns(self, vectors: np.ndarray) -> dict[str, pl.Series]:
-        space, count = self._whole, min(self._task.top, len(self._whole.scales))
-        vectors = np.nan_to_num(vectors)
-        scores = space.scores(vectors)
-        if self._lens.settings.method == "basis":
-            chosen = [ranking.largest(row, count) for row in scores]
-        else:
-            chosen = [ranking.telling(space, vector, count) for vector in vectors]
-        names, columns = space.names, {}
-        for place in range(count):
-            picks = [row[place] if place < len(row) else None for row in chosen]
-            columns[f"top_{place + 1}"] = pl.Series(
-                [None if pick is None else names[pick] for pick in picks], dtype=pl.String
-            )
-            columns[f"top_{place + 1}_score"] = pl.Series(
-                [None if pick is None else scores[at, pick] for at, pick in enumerate(picks)],
-                dtype=pl.Float32,
-            )
-        return columns
+    def _top(self, uses: Sequence[Use], pooled: Pooled, states: np.ndarray) -> list[top.Top]:
+        if self._explainer:
+            return top.as_explained(self._explainer, uses, np.nan_to_num(states))
+        vectors = np.nan_to_num(pooled.vectors)
+        return top.by_vector(self._whole, vectors, self._task.top, self._lens.settings.method)
+
+    def _pool(self, uses: Sequence[Use]) -> tuple[Pooled, np.ndarray]:
+        """The vectors, and the separate layers' states where the explainer needs them."""
+        lens, nothing = self._lens, np.empty(0)
+        if self._task.word_list:
+            words = [use.text.strip() for use in uses]
+            vectors = word_vectors(lens.builder(), words, [use.pos for use in uses])
+            unread = np.flatnonzero(np.isnan(vectors).any(axis=1)).tolist()
+            return Pooled(
+                vectors, dict.fromkeys(unread, "the model cannot read this word")
+            ), nothing
+        readings = [self.reading(use) for use in uses]
+        if self._explainer is None:
+            return pool(lens.encoder, readings, lens.layers, average=True), nothing
+        states = pool(lens.encoder, readings, self._explainer.layers)
+        own = [self._explainer.layers.index(layer) for layer in lens.layers]
+        return Pooled(states.vectors[:, own].mean(axis=1), states.problems), states.vectors
 
 
 def _mask_token(lens: "Lens") -> str:

@@ -45,17 +45,27 @@ class Score:
     """Put this word in the target's place."""
     whole_text: str | None = None
     """Score texts and not targets: by the `mean` of their tokens, or by the `first`."""
-    needs_lemmas: ClassVar[bool] = False
+    word_list: bool = False
+    """Score bare words. A table with a `word` column and no texts is taken for such a list."""
 
     def __post_init__(self) -> None:
         if self.whole_text is not None:
             check_choice("pooling", self.whole_text, ("mean", "first"))
-        if self.mask + (self.replace is not None) + (self.whole_text is not None) > 1:
-            raise InputError("--mask, --replace and --whole-text exclude each other; give one.")
+        ways = self.mask, self.replace is not None, self.whole_text is not None, self.word_list
+        if sum(ways) > 1:
+            raise InputError("Give only one of --mask, --replace, --whole-text and a word list.")
         if self.replace is not None and not self.replace.strip():
             raise InputError("The replacement is blank; give a word, or use --mask.")
         if not 0 <= self.top <= MAX_TOP:
             raise InputError(f"Cannot give {self.top} top scales; ask for 1 to {MAX_TOP}.")
+
+    @property
+    def has_targets(self) -> bool:
+        return not (self.whole_text or self.word_list)
+
+    @property
+    def needs_lemmas(self) -> bool:
+        return self.word_list
 
     def reader(self, lens: "Lens") -> "Scorer":
         from senselens.corpus.scoring import Scorer
@@ -70,7 +80,7 @@ class Define:
     open: bool = False
     """Search the whole dictionary, and not only the word's own senses."""
     needs_lemmas: ClassVar[bool] = True
-    whole_text: ClassVar[None] = None
+    has_targets: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if not 1 <= self.top <= MAX_TOP:

@@ -3,23 +3,24 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from senselens.corpus.cluster import connect
+from senselens.corpus.cluster import Cluster, connect
 from senselens.corpus.finding import Finding
 from senselens.corpus.in_memory import OnProgress, run_to_frame
 from senselens.corpus.job import Job, open_corpus
+from senselens.corpus.local import Local
 from senselens.corpus.output import Columns
-from senselens.corpus.shards import Layout, Shard
+from senselens.corpus.shards import Layout
 from senselens.corpus.summary import COUNTED, Summary
 from senselens.corpus.task import Task
+from senselens.corpus.word_lists import fitted
 from senselens.corpus.work import Work, resumable
 from senselens.corpus.worker import Worker, finder_for, old_objects_frozen
 from senselens.errors import InputError
@@ -33,11 +34,7 @@ if TYPE_CHECKING:
     from senselens.lens import Lens
 
 
-class Runner(Protocol):
-    record: dict[str, Any]
-
-    def run(self, shards: Iterable[Shard], work: Work) -> Iterator[int]:
-        """Save each shard's result, and yield its number of rows."""
+Runner = Local | Cluster
 
 
 def run(
@@ -57,14 +54,14 @@ def run(
     return run_to_file(lens, table, task, finding, out, cluster=cluster, on_progress=on_progress)
 
 
-def prepare(table: TableLike, finding: Finding, out: FilePath | None) -> Table:
+def prepare(table: TableLike, task: Task, finding: Finding, out: FilePath | None) -> Table:
     """Open the table and check the output, which needs no model."""
     check_output(out)
     check_not_input(table, out)
     opened = open_corpus(table, finding, skip=_path(out))
     if not opened.height:
         raise InputError(f"{opened.name} has no rows below its header; check the file.")
-    Layout.of(opened, finding)  # names a missing column
+    Layout.of(opened, fitted(opened, task, finding)[1])  # names a missing column
     if finding.sample is None and not finding.drop_unmatched:
         check_output(out, opened)
     return opened
@@ -81,7 +78,9 @@ def run_to_file(
     on_progress: OnProgress | None = None,
 ) -> Summary:
     """Write the table with our columns to `out`, or with `-` to standard output."""
-    job = Job(prepare(table, finding, out), finding, finder_for(lens, task, finding))
+    opened = prepare(table, task, finding, out)
+    task, finding = fitted(opened, task, finding)
+    job = Job(opened, finding, finder_for(lens, task, finding))
     if cluster is not None and not _path(out):
         raise InputError("A cluster's workers save their results beside the output; give -o.")
     checksum = job.table.checksum()
@@ -97,34 +96,18 @@ def run_to_file(
             if not summary.ok:
                 shutil.rmtree(work.folder)
                 summary.report()
-            frames = _joined(job, task, size, work, summary, checksum)
-            counts = {"statuses": summary.statuses, "notes": summary.notes}
-            write_table(frames, out, record=record | counts)
+            record |= {"statuses": summary.statuses, "notes": summary.notes}
+            with progress("Writing" if _path(out) else None, job.table.height) as advance:
+                frames = _joined(job, task, size, work, summary, advance)
+                write_table(_if_unchanged(frames, job.table, checksum, work), out, record=record)
     summary.report()
     return summary
-
-
-class _Local:
-    def __init__(self, worker: Worker) -> None:
-        self._worker, self.record = worker, worker.record
-
-    def run(self, shards: Iterable[Shard], work: Work) -> Iterator[int]:
-        """Each result is saved while the model has the next shard."""
-        with ThreadPoolExecutor(1) as background:
-            saving = None
-            for shard, result in self._worker.results(shards):
-                if saving:
-                    saving.result()
-                saving = background.submit(work.save, shard, result)
-                yield shard.inputs.height
-            if saving:
-                saving.result()
 
 
 @contextmanager
 def _runner(lens: "Lens", task: Task, job: Job, address: str | None) -> Iterator[Runner]:
     if address is None:
-        yield _Local(Worker(lens, task, job.finder))
+        yield Local(Worker(lens, task, job.finder))
     else:
         with connect(address, lens, task, job) as cluster:
             yield cluster
@@ -157,18 +140,24 @@ def _finish_shards(
 
 
 def _joined(
-    job: Job, task: Task, size: int, work: Work, summary: Summary, checksum: str
+    job: Job, task: Task, size: int, work: Work, summary: Summary, advance: Callable[[int], None]
 ) -> Iterator[pl.DataFrame]:
     """The user's cells are not saved with the results, but read again."""
     columns = None
-    _check_unchanged(job.table, checksum, work)
-    with progress("Writing", job.table.height) as advance:
-        for rows, shard in job.pieces(size):
-            result = work.load(shard.first, rows.height)
-            columns = columns or Columns.of(job, task, summary, result.columns)
-            yield from columns.joined(rows, shard, result)
-            advance(rows.height)
-    _check_unchanged(job.table, checksum, work)
+    for rows, shard in job.pieces(size):
+        result = work.load(shard.first, rows.height)
+        columns = columns or Columns.of(job, task, summary, result.columns)
+        yield from columns.joined(rows, shard, result)
+        advance(rows.height)
+
+
+def _if_unchanged(
+    frames: Iterator[pl.DataFrame], table: Table, checksum: str, work: Work
+) -> Iterator[pl.DataFrame]:
+    """Results fit their rows only while the input is what it was, up to the last one written."""
+    _check_unchanged(table, checksum, work)
+    yield from frames
+    _check_unchanged(table, checksum, work)
 
 
 def _check_unchanged(table: Table, checksum: str, work: Work) -> None:

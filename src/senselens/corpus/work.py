@@ -79,6 +79,10 @@ def resumable(out: Path, identity: str) -> Iterator[Work]:
     try:
         yield work
         whole = True
+    except KeyboardInterrupt:
+        if work.finished():
+            notice("Interrupted. The same command goes on from here.")
+        raise
     finally:
         if whole or not work.finished():
             shutil.rmtree(root, ignore_errors=True)

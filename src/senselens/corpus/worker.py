@@ -81,5 +81,5 @@ def old_objects_frozen() -> Iterator[None]:
 
 def finder_for(lens: "Lens", task: Task, finding: Finding) -> Finder:
     return Finder(
-        finding, lens.dictionary, lemmas=task.needs_lemmas, whole_text=bool(task.whole_text)
+        finding, lens.dictionary, lemmas=task.needs_lemmas, whole_text=not task.has_targets
     )

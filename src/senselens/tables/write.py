@@ -10,7 +10,7 @@ from typing import IO, Any, cast
 
 import polars as pl
 
-from senselens.errors import InputError
+from senselens.errors import InputError, StoreError
 from senselens.settings import FilePath
 from senselens.store import atomic
 from senselens.tables.cells import as_text
@@ -70,9 +70,7 @@ def write_table(
     check_output(path)
     frames: Iterator[Any] = iter([to_polars(table)] if is_frame(table) else table)
     if path is None or os.fspath(path) == STDOUT:
-        sys.stdout.flush()
-        _write_delimited(frames, sys.stdout.buffer, ",")
-        sys.stdout.buffer.flush()
+        _print(frames)
         return
     path = Path(path).expanduser()
     with atomic(path) as draft:
@@ -82,6 +80,17 @@ def write_table(
             with draft.open("rb") as file:
                 output["checksum"] = checksum(file)
             write_record(path, {**(record or {}), "output": output})
+
+
+def _print(frames: Iterator[pl.DataFrame]) -> None:
+    try:
+        sys.stdout.flush()
+        _write_delimited(frames, sys.stdout.buffer, ",")
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # the reader has seen enough, as `head` has
+    except OSError as error:
+        raise StoreError(f"Cannot write the table ({error.strerror}); check the disk.") from error
 
 
 def _write(frames: Iterator[pl.DataFrame], path: Path) -> dict[str, Any]:
