@@ -22,15 +22,16 @@ from senselens.settings import FilePath
 
 
 class SpaceBuilder:
-    """Whole texts share the axes of targets, and have a reference sample of their own."""
+    """A text's mean is scored on the axes of targets, against a reference sample of texts."""
 
     def __init__(self, embedder: Embedder, catalogue: Catalogue, method: str) -> None:
         self.embedder = embedder
         self.catalogue = catalogue
         self.method = method
         self._by_layer: dict[tuple[int, ...], tuple[SharedPass, list[SpaceBuilder]]] = {}
-        self.terms = TermVectors(replace(embedder, pooling="target"), catalogue.dictionary, method)
-        if catalogue.saved and not embedder.shared:
+        for_terms = replace(embedder, pooling="target") if embedder.pooling == "mean" else embedder
+        self.terms = TermVectors(for_terms, catalogue.dictionary, method)
+        if catalogue.saved and for_terms.pooling == "target" and not embedder.shared:
             self.terms.adopt(store.load(catalogue.saved, saved.KIND, self.source))
 
     @property
@@ -39,7 +40,7 @@ class SpaceBuilder:
 
     @cached_property
     def reference(self) -> Reference:
-        if self.embedder.pooling == "target":
+        if self.embedder.pooling != "mean":
             return self.terms.reference
         return load_reference(self.embedder, self.catalogue.dictionary)
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from senselens.scales.scale import Scale
 
-# In mean squared lengths of a term's vector. Agreement with people is flat from 1 to 10.
-RIDGE = 3.0
+# The penalty is this, times a term's mean squared length, times the root of the terms' number.
+# It was chosen on the development half of benchmarks/ratings.py.
+RIDGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def ridge(vectors: np.ndarray, targets: np.ndarray, seed: np.ndarray) -> np.ndar
     x, y = vectors - vectors.mean(axis=0), (targets - targets.mean()).astype(vectors.dtype)
     along = x @ seed
     start = seed * (along @ y / (along @ along)) if along.any() else np.zeros_like(seed)
-    rest, penalty = y - x @ start, RIDGE * np.square(x).sum() / len(x) or 1.0
+    rest, penalty = y - x @ start, RIDGE * np.square(x).sum() / len(x) ** 0.5 or 1.0
     if len(x) < x.shape[1]:  # the smaller of two equal systems
         return start + x.T @ np.linalg.solve(
             x @ x.T + penalty * np.eye(len(x), dtype=x.dtype), rest
