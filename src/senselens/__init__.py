@@ -1,23 +1,40 @@
 """What a language model makes of a word in its context: scales and definitions."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from senselens.errors import SenselensError
+from senselens.lazy import on_first_use
 
 if TYPE_CHECKING:
+    from senselens.corpus import Finding
     from senselens.lens import Lens
     from senselens.scales.scale import Scale
     from senselens.text.uses import Use
+    from senselens.views.charts import chart
+    from senselens.views.charts.uses import uses_chart
+    from senselens.views.output import save_report
 
-__all__ = ["Lens", "Scale", "SenselensError", "Use"]
+__all__ = [
+    "Finding",
+    "Lens",
+    "Scale",
+    "SenselensError",
+    "Use",
+    "chart",
+    "save_report",
+    "uses_chart",
+]
 __version__ = "0.1.0"
 
-_HOMES = {"Lens": "lens", "Scale": "scales.scale", "Use": "text.uses"}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, because torch takes a second that `senselens --help` should not."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'senselens' has no attribute {name!r}")
-    return getattr(import_module(f"senselens.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "Finding": "corpus",
+        "Lens": "lens",
+        "Scale": "scales.scale",
+        "Use": "text.uses",
+        "chart": "views.charts",
+        "save_report": "views.output",
+        "uses_chart": "views.charts.uses",
+    },
+)

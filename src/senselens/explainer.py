@@ -62,6 +62,12 @@ class Explainer:
         same = float(self.definer.same_sense(uses[:1], own[:1], uses[1:], own[1:])[0])
         return Comparison(first, second, scales, same >= 0.5, same)
 
+    def scales(self, uses: Sequence[Use], states: np.ndarray) -> list[list[Score]]:
+        """The scales alone, as `explain` gives them."""
+        vectors, own = self._split(states)
+        listed = self.definer.rank(uses, own, top=_PLAUSIBLE_SENSES)
+        return self._scales(vectors, self._guides(uses, listed))
+
     def _block(self, uses: Sequence[Use], states: np.ndarray) -> list[Explanation]:
         vectors, own = self._split(states)
         listed = self.definer.rank(uses, own, top=max(self.top, _PLAUSIBLE_SENSES))

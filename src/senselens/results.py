@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from senselens.definitions.results import Definition
+
 if TYPE_CHECKING:  # these bring in torch, which showing a result does not need
-    from senselens.definitions.results import Definition
     from senselens.scales.scale import Scale
     from senselens.scales.space import Space
     from senselens.text.uses import Use

@@ -87,20 +87,20 @@ class PackedPass:
     def __call__(self, batch: Batch, layers: Sequence[int]) -> torch.Tensor:
         """The states of the batch's rows: (rows, layers, width)."""
         runs = [(len(list(same)), length) for length, same in groupby(batch.lengths)]
-        hidden = self._embed(batch)
-        states = {0: hidden[batch.rows]}
+        hidden, rows = _rounded_up(self._embed(batch)), _rounded_up(batch.rows)
+        states = {0: hidden[rows]}
         last = max(layers)
         for number, layer in enumerate(self._layers[:last], start=1):
             context = self._attend(layer.query_key_value(hidden), runs)
             if number == last:  # nothing reads the other tokens any more
-                hidden, context = hidden[batch.rows], context[batch.rows]
+                hidden, context = hidden[rows], context[rows]
             hidden = self._normalise(
                 hidden.add_(layer.attention_out(context)), layer.attention_norm
             )
             hidden = self._normalise(hidden.add_(layer.down(layer.up(hidden))), layer.norm)
             if number in layers:
-                states[number] = hidden if number == last else hidden[batch.rows]
-        return torch.stack([states[number] for number in layers], dim=1)
+                states[number] = hidden if number == last else hidden[rows]
+        return torch.stack([states[number] for number in layers], dim=1)[: len(batch.rows)]
 
     def _embed(self, batch: Batch) -> torch.Tensor:
         positions = batch.positions
@@ -118,7 +118,9 @@ class PackedPass:
         """Windows come sorted by length, so each run of one length needs no mask."""
         context = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
         sizes = [count * length for count, length in runs]
-        for run, source, target in zip(runs, qkv.split(sizes), context.split(sizes), strict=True):
+        sizes.append(len(qkv) - sum(sizes))
+        context[len(qkv) - sizes[-1] :] = 0
+        for run, source, target in zip(runs, qkv.split(sizes), context.split(sizes), strict=False):
             query, key, value = source.view(*run, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
             attended = F.scaled_dot_product_attention(query, key, value)
             target.view(*run, self._heads, -1).copy_(attended.transpose(1, 2))
@@ -126,3 +128,8 @@ class PackedPass:
 
     def _normalise(self, hidden: torch.Tensor, norm: Norm) -> torch.Tensor:
         return F.layer_norm(hidden, hidden.shape[-1:], *norm, self._epsilon)
+
+
+def _rounded_up(rows: torch.Tensor) -> torch.Tensor:
+    """With a few rows of zeros. oneDNN compiles, and keeps, a kernel for every count of rows."""
+    return torch.cat([rows, rows.new_zeros(-len(rows) % 16, *rows.shape[1:])])

@@ -13,8 +13,9 @@ from senselens.scales.embedder import Embedder
 from senselens.scales.scale import Scale, Term
 from senselens.text.uses import Use
 
-# Chosen on the development half of benchmarks/top_scales.py.
-_DEFINITION_WEIGHT = 1.5
+# Chosen on the development half of benchmarks/top_scales.py. A definition counts as several
+# examples because opposites' definitions are parallel, while their examples differ in much else.
+_DEFINITION_WEIGHT = 4.0
 _SIMILAR_WEIGHT = 0.7
 _HEAD_START = 0.03
 
@@ -41,7 +42,7 @@ def widened(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evid
             _own(embedder, dictionary, Term.of(dictionary.members(concept)[0])), 1.0
         )
     ]
-    own = _weighing(_own(embedder, dictionary, term), 1.0)
+    own = _weighing(_own(embedder, dictionary, term, _DEFINITION_WEIGHT), 1.0)
     return _weighing(own + _weighing(similar, _SIMILAR_WEIGHT * math.sqrt(len(concepts))), 1.0)
 
 
@@ -58,12 +59,14 @@ def head_starts(dictionary: Dictionary, scales: Sequence[Scale]) -> np.ndarray:
     return _HEAD_START * np.log1p(np.array(counts, np.float32))
 
 
-def _own(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evidence]:
+def _own(
+    embedder: Embedder, dictionary: Dictionary, term: Term, definition_weight: float = 1.0
+) -> list[Evidence]:
     examples = term.examples or (example_uses(dictionary, term.sense) if term.sense else ())
     evidence = [Evidence(use, 1.0, False) for use in examples if embedder.sees_context(use)]
     if term.definition:
         template = embedder.template(term.word, term.definition)
-        evidence.append(Evidence(template, _DEFINITION_WEIGHT, True))
+        evidence.append(Evidence(template, definition_weight, True))
     return evidence or [Evidence(use, 1.0, False) for use in examples]
 
 
