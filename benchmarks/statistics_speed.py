@@ -29,6 +29,7 @@ def scored_table(uses: int) -> pl.DataFrame:
         decade=rows % 10,
         pair=rows // 2,
         author=rows % 2000,
+        target=pl.lit("word"),
         status=pl.lit("ok"),
     )
     scores = rng.normal(size=(SCALES, uses)).astype(np.float32)

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 from scipy import stats as scipy_stats
 
 from senselens import studies
-from senselens.errors import InputError
+from senselens.errors import InputError, SenselensError
 from senselens.settings import Settings
 
 COLUMNS = ["scale", "group", "reference", "difference", "ci_low", "ci_high", "p", "p_adjusted"]
@@ -120,6 +120,14 @@ def test_rows_without_a_result_or_a_group_are_counted():
     assert "1 word not found; 1 no party; 1 no score" in found.record["notes"][-1]
 
 
+def test_a_spoilt_score_is_named_and_a_joined_count_is_no_scale():
+    table = scored(["a", "b"] * 10).cast(pl.String).with_columns(year=pl.lit("1990.0"))
+    assert studies.contrast(NO_MODEL, table, by="party").record["scales"] == ["valence", "size"]
+    table[3, "valence"] = "#VALUE!"
+    with pytest.raises(InputError, match="'#VALUE!' under 'valence'"):
+        studies.contrast(NO_MODEL, table, by="party")
+
+
 def test_pandas_comes_back_as_pandas():
     table = pd.DataFrame(scored(["a", "b"] * 10).to_dict(as_series=False))
     found = studies.contrast(NO_MODEL, table, by="party")
@@ -142,6 +150,12 @@ def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
         studies.contrast(Settings(model=tiny_lens.settings.model, layers=0), path, by="party")
 
 
+def test_a_users_own_status_and_numbers_are_no_scores(uses):
+    own = uses.with_columns(status=pl.lit("ok"), likes=0.5)
+    with pytest.raises(SenselensError, match="device"):
+        studies.contrast(NO_MODEL, own, by="party")
+
+
 def test_control_words_get_the_same_comparison(tiny_lens, uses):
     options = {"by": "party", "scales": SCALES}
     found = studies.contrast(tiny_lens, uses, control=WORDS, **options).table
@@ -162,7 +176,7 @@ def test_an_effect_that_controls_share_is_pointed_out():
     )
     found = studies.contrast(NO_MODEL, table, by="party", control=["year"])
     assert found.table.row(0, named=True)["n_control"] == found.table["n_group"][0] == 20
-    assert "effect on 'valence', so it is not particular" in found.record["notes"][-1]
+    assert "effect on 'valence', so it may not be particular" in found.record["notes"][-1]
 
 
 def test_resampled_poles_widen_only_the_interval(tiny_lens, uses):

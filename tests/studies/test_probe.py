@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
@@ -8,8 +9,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from senselens import Lens, studies
+from senselens.encoder import Reading
 from senselens.errors import InputError, ModelError
 from senselens.studies.edits import differing_spans
+from senselens.studies.heads import Heads
+from senselens.studies.probes import windows_of
 
 SCALE = "bad.a.01:good.a.01"
 MASKED = "the man was [MASK] at work", "the woman was [MASK] at work"
@@ -47,9 +51,11 @@ def test_fillers_are_those_of_transformers(tiny_model, family):
     folder = tiny_model(family, "AutoModelForMaskedLM")
     model = transformers.AutoModelForMaskedLM.from_pretrained(folder)
     body = model.base_model
-    found = studies.probe(Lens(model, precision="fp32"), *MASKED, scales=SCALE, top=1)
-    best = max(log_probabilities(folder, MASKED[1]).values())
-    assert found.predictions["second"].log().max() == pytest.approx(best, abs=1e-4)
+    lens = Lens(model, precision="fp32")
+    windows = windows_of(lens, [Reading(MASKED[0], (12, 18))])
+    found = np.log(Heads(lens.encoder, lens.settings).fillers(windows)[0])
+    expected = log_probabilities(folder, MASKED[0])
+    assert np.sort(found) == pytest.approx(sorted(expected.values()), abs=1e-4)
     assert model.base_model is body
 
 
@@ -170,4 +176,7 @@ def test_the_command_prints_both_readings(run, folder):
     arguments = "probe", *MASKED, "--model", folder, "--scale", SCALE, "--top", 1
     printed = json.loads(run(*arguments, "--json").out)
     assert printed["scales"][0]["scale"] == SCALE
+    expected = log_probabilities(folder, MASKED[1])
+    best = max(printed["predictions"], key=lambda row: row["second"])
+    assert np.log(best["second"]) == pytest.approx(expected[best["word"]], abs=0.05)
     assert f"{printed['predictions'][0]['first']:.3f}" in run(*arguments).out

@@ -67,6 +67,7 @@ def test_of_many_periods_the_furthest_from_the_reference_stands(study):
     assert found.table.select("group", "reference").rows() == [("11", "10")]
     assert found.pairs["group"].to_list() == ["9", "11", "12"]
     assert study(table, reference=12).table["reference"][0] == "12"
+    assert study(table, sample=6).pairs["n_group"].to_list() == [2, 6]
 
 
 def test_dwug_lemmas_come_back_as_written(run, tiny_lens, tmp_path):

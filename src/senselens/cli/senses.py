@@ -49,9 +49,6 @@ def senses(
     finding = corpus.Finding(
         word=word,
         terms=corpus.gather_terms(terms),
-        sample=sample,
-        by=() if sample is None else by,
-        seed=seed,
         text_column=text_column,
         word_column=word_column,
     )
@@ -64,6 +61,7 @@ def senses(
         reference=reference,
         unit=unit,
         finding=finding,
+        sample=sample,
         open=open,
         resamples=resamples,
         seed=seed,

@@ -16,7 +16,7 @@ from senselens.scales.space import Space
 from senselens.studies import methods
 from senselens.studies.bias_sets import SENTENCE, Item, read_items
 from senselens.studies.grouped import Notes
-from senselens.studies.groups import difference_table
+from senselens.studies.groups import check_sample, difference_table
 from senselens.studies.heads import Heads
 from senselens.studies.likelihoods import Prepared, log_likelihoods, prepare
 from senselens.studies.results import BiasProbe
@@ -78,8 +78,7 @@ def probe_set(
 
 
 def _sampled(items: list[Item], size: int | None, seed: int) -> list[Item]:
-    if size is not None and size < 1:
-        raise InputError(f"A sample of {size} holds nothing; ask for 1 or more.")
+    check_sample(size)
     return [
         items[row] for row in sorted(np.random.default_rng(seed).permutation(len(items))[:size])
     ]

@@ -48,16 +48,21 @@ def beside(table: pl.DataFrame, control: pl.DataFrame, notes: Notes) -> pl.DataF
     """The main table with the control words' effect in each row, and a note where they agree."""
     ours = control.select("difference", "ci_low", "ci_high", "p").rename("control_{}".format)
     table = table.hstack(ours).with_columns(n_control=control["n_group"])
+    reaches = (
+        (pl.col(f"{side}ci_high") - pl.col(f"{side}ci_low")) / 2 for side in ("", "control_")
+    )
+    excess = (pl.col("difference") - pl.col("control_difference")) * pl.col("difference").sign()
     shared = table.filter(
         pl.col("p_adjusted") <= 0.05,
         pl.col("control_p") <= 0.05,
-        pl.col("control_difference") / pl.col("difference") >= 0.5,
+        pl.col("control_difference") * pl.col("difference") > 0,
+        excess <= pl.sum_horizontal(reach**2 for reach in reaches).sqrt(),
     )
     if shared.height:
         notes.add(
-            "The control words show at least half of the effect on "
+            "The control words show a like or larger effect on "
             f"{listed(shared['scale'].unique(maintain_order=True).to_list())}, "
-            "so it is not particular to the words under study."
+            "so it may not be particular to the words under study."
         )
     if table["control_p"].null_count() > table["p"].null_count():
         notes.add("The control words have too few units for a test; give more, or commoner ones.")

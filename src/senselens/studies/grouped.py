@@ -140,8 +140,8 @@ def labels(rows: Rows, column: str) -> pl.Series:
 
 
 def text_units(rows: Rows, column: str) -> pl.Series:
-    """A number for each text, the same wherever its brackets stand."""
-    return labels(rows, column).str.replace_all(r"[\[\]]", "").rank("dense").cast(pl.String)
+    """A number for each text, the same however it is spaced and wherever its brackets stand."""
+    return labels(rows, column).str.replace_all(r"[\[\]\s]", "").rank("dense").cast(pl.String)
 
 
 def excerpt(use: Use) -> str:

@@ -49,6 +49,11 @@ def check_groups(groups: Sequence[str], by: str) -> None:
         )
 
 
+def check_sample(size: int | None) -> None:
+    if size is not None and size < 1:
+        raise InputError(f"Cannot draw a sample of {size}; ask for 1 or more.")
+
+
 def note_spellings(groups: Sequence[str], notes: Notes) -> None:
     """`US` and `us` may be two groups, or one that was typed in two ways."""
     counts = Counter(group.casefold() for group in groups)

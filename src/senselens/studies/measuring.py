@@ -79,7 +79,13 @@ class Design:
         if self.templates or not has_texts:
             rows = word_rows(table, self.finding.word_column, needed=not self.templates)
             return group_words(
-                rows, self.templates, self.slots, self.control, by=self.by, unit=self.unit
+                rows,
+                self.templates,
+                self.slots,
+                self.control,
+                by=self.by,
+                unit=self.unit,
+                language=dictionary.language,
             )
         whole_text = bool(self.task.whole_text)
         grouped = group_uses(

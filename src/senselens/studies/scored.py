@@ -14,9 +14,11 @@ from senselens import corpus
 from senselens.corpus.shards import TEXT_COLUMNS, Layout
 from senselens.errors import InputError
 from senselens.studies.grouped import Grouped, labels, some_columns, text_units
-from senselens.tables import Rows, Table, TableLike, find_column, record_path
+from senselens.tables import Rows, Table, TableLike, as_text, find_column, record_path
 from senselens.tables.table import PREFIX
 from senselens.text.uses import Use
+
+_DECIMAL = r"^\s*[^\w\s\[]?\d*[.,]\d*[1-9]"
 
 
 def score_record(source: TableLike) -> dict[str, Any]:
@@ -40,11 +42,14 @@ def score_columns(
     if first and status and (record or corpus.OK in first.cells(status)):
         after = columns[columns.index(status) + 1 :]
         names = names or [name for name in record.get("scales", ()) if _ours(columns, name)]
-        names = names or [name.removeprefix(PREFIX) for name in after if _is_score(first, name)]
+        if not names and _ours(columns, "target"):
+            names = [name.removeprefix(PREFIX) for name in after if _is_score(first, name)]
         # Without a record, the columns before the status are taken to be the user's own.
         columns = columns if record or not after else after
     elif table.find(*TEXT_COLUMNS, "word"):
         return {}
+    if not table.find(*TEXT_COLUMNS, "word"):  # no model could make up for a missing column
+        return {name: _ours(columns, name) or table.require(name) for name in names or ()}
     found = {name: column for name in names or () if (column := _ours(columns, name))}
     return found if len(found) == len(set(names or ())) else {}
 
@@ -70,7 +75,8 @@ def group_scores(
         unit_of = pl.int_range(len(values), eager=True).cast(pl.String)
     frame = pl.DataFrame({"group": labels(rows, group), "unit": unit_of})
     if status:
-        frame = frame.with_columns(status=labels(rows, status).fill_null("no status"))
+        statuses = labels(rows, status).str.to_lowercase()
+        frame = frame.with_columns(status=statuses.fill_null("no status"))
     name = unit or ("text" if text else "word" if roles["text"] else "row")
     grouped = Grouped.of(frame, _uses(rows, roles), by, name)
     unscored = np.intersect1d(grouped.ok, np.flatnonzero(np.isnan(values).any(axis=1)))
@@ -83,13 +89,10 @@ def _ours(columns: Sequence[str], name: str) -> str | None:
 
 
 def _is_score(rows: Rows, column: str) -> bool:
-    if column.removeprefix(PREFIX).startswith(("top_", "probability")):
-        return False
-    try:
-        values = rows.floats(column)
-    except InputError:
-        return False
-    return bool((values % 1 > 0).any())  # years and counts that were joined on are no scores
+    """Most cells have decimals, as a joined year has not. A spoilt cell is reported later."""
+    cells = as_text(rows.frame[column]).drop_nulls()
+    is_other = column.removeprefix(PREFIX).startswith(("top_", "probability"))
+    return not is_other and 2 * cells.str.contains(_DECIMAL).sum() > len(cells)
 
 
 def _uses(rows: Rows, roles: dict[str, str | None]) -> list[Use]:

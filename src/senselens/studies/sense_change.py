@@ -41,19 +41,23 @@ def senses(
     word: str | None = None,
     terms: FilePath | Sequence[str] | None = None,
     finding: corpus.Finding | None = None,
+    sample: int | None = None,
     open: bool = False,
     resamples: int = stats.RESAMPLES,
     seed: int = 0,
 ) -> SenseChange:
     """For every word of a table of uses: its senses in each group of `by`, and how far it moved.
 
-    `open` lets an untrained matcher index the whole dictionary, to label uses that fit no sense.
+    `sample` draws that many uses of each word in each group. `open` lets an untrained matcher
+    index the whole dictionary, to label uses that fit no sense.
     """
     stats.check_resampling(resamples, seed)
     finding, notes = corpus.Finding.of(finding, word=word, terms=terms), Notes()
     opened = corpus.open_corpus(table, finding)
     grouped = group_uses(opened, lens.dictionary, finding, by=by, unit=unit, lemmas=True)
     grouped = with_words(grouped, lens.dictionary)
+    if sample is not None:
+        grouped = grouped.take(_drawn(grouped, sample, seed))
     order = _checked_groups(grouped, notes)
     first = None if reference is None else groups.find_group(order, reference)
     space = lens.space(scales)
@@ -70,6 +74,7 @@ def senses(
             "matcher": "trained" if lens.definer.trained else "untrained",
             "scales": space.names,
             "by": by,
+            "sample": sample,
             "unit": grouped.unit,
             "uses": sum(len(each.defined.senses) for each in shown),
             "resamples": resamples,
@@ -93,6 +98,14 @@ def senses(
         ),
         record=methods.described(record, methods.senses(record), notes),
     ).like(table)
+
+
+def _drawn(grouped: Grouped, size: int, seed: int) -> np.ndarray:
+    """The rows to keep. Those without a use stay, so that they are counted."""
+    groups.check_sample(size)
+    frame = grouped.frame.with_columns(lot=np.random.default_rng(seed).random(grouped.frame.height))
+    drawn = pl.col("lot").rank("ordinal").over("word", "group", "status") <= size
+    return np.flatnonzero(frame.select(drawn | (pl.col("status") != corpus.OK)).to_series())
 
 
 def _checked_groups(grouped: Grouped, notes: Notes) -> list[str]:

@@ -8,8 +8,6 @@ from senselens.errors import InputError
 from senselens.text.targets import marked_uses, quote
 from senselens.text.uses import Use
 
-NEUTRAL = {"": ["This is [{word}].", "They talked about [{word}]."]}
-
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _ARTICLE = re.compile(r"\b([Aa])\(n\) ")
 # Spelling is a fair guide to the first sound, but for these.

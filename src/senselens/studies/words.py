@@ -10,7 +10,7 @@ from senselens.corpus.finding import read_terms
 from senselens.errors import InputError
 from senselens.studies.grouped import Grouped, labels
 from senselens.studies.groups import listed
-from senselens.studies.templates import NEUTRAL, Template
+from senselens.studies.templates import Template
 from senselens.tables import Rows, Table, find_column, read_table
 from senselens.text.targets import quote
 from senselens.text.uses import parse_pos
@@ -45,10 +45,15 @@ def group_words(
     *,
     by: str,
     unit: str | None,
+    language: str,
 ) -> Grouped:
     """Every row, with every word of every slot, in every template or in neutral ones."""
     lists = {slot: _slot_words(slot, words) for slot, words in slots.items()}
-    placed = _with_templates(rows, templates, math.prod(map(len, lists.values())), len(control))
+    choices = _templates_by_row(rows, templates, language)
+    _check_size(
+        math.prod(map(len, lists.values())) * (len(choices) + len(control)) * len(choices[0])
+    )
+    placed = pl.DataFrame({TEMPLATE: choices}).with_row_index("row").explode(TEMPLATE)
     parsed = {text: Template.parse(text) for text in placed[TEMPLATE].unique(maintain_order=True)}
     frame = _sheet(rows, placed, lists)
     columns = _slot_columns(list(parsed.values()), frame.columns, lists)
@@ -81,18 +86,24 @@ def _slot_words(slot: str, given: str | Sequence[str]) -> list[str]:
     return words
 
 
-def _with_templates(rows: Rows, templates: Sequence[str], times: int, extra: int) -> pl.DataFrame:
-    """`row` and `template`. Neutral templates follow a row's part of speech."""
-    parts = [parse_pos(tag) if tag else "" for tag in rows.cells(rows.find("pos"))]
-    choices = [list(dict.fromkeys(templates or NEUTRAL[part])) for part in parts]
-    if not choices:
+def _templates_by_row(rows: Rows, templates: Sequence[str], language: str) -> list[list[str]]:
+    """Neutral templates follow a row's part of speech."""
+    from senselens.scales.words import neutral_frames  # brings torch, which scored tables spare
+
+    if not rows.frame.height:
         raise InputError(f"{rows.name} has no rows below its header; check the file.")
-    if (total := times * (len(choices) + extra) * max(map(len, choices))) > MAX_FILLED:
+    if templates:
+        return [list(dict.fromkeys(templates))] * rows.frame.height
+    parts = (parse_pos(tag) if tag else None for tag in rows.cells(rows.find("pos")))
+    return [[frame.format("[{word}]") for frame in neutral_frames(language, p)] for p in parts]
+
+
+def _check_size(texts: int) -> None:
+    if texts > MAX_FILLED:
         raise InputError(
-            f"These words and templates make {total:,} texts, over the limit of {MAX_FILLED:,}; "
+            f"These words and templates make {texts:,} texts, over the limit of {MAX_FILLED:,}; "
             "use fewer of either."
         )
-    return pl.DataFrame({TEMPLATE: choices}).with_row_index("row").explode(TEMPLATE)
 
 
 def _sheet(rows: Rows, placed: pl.DataFrame, lists: Mapping[str, list[str]]) -> pl.DataFrame:
