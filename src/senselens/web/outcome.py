@@ -114,10 +114,13 @@ def _compare(
 ) -> Contrast | None:
     """Groups that cannot be compared still have their scores and their chart."""
     try:
-        found = contrast(lens, scored, by=by, unit=unit, scales=[scale.name for scale in scales])
+        with gathered():  # those that bear on the result are in its record
+            found = contrast(lens, scored, by=by, unit=unit, scales=[s.name for s in scales])
     except InputError as error:
         notice(f"The groups were not compared. {error}")
         return None
+    for note in found.record["notes"]:
+        notice(note)
     poles = [(scale.name, scale.low.label, scale.high.label) for scale in scales]
     record = run | found.record
     return replace(

@@ -2,40 +2,43 @@
 
 from collections.abc import Sequence
 
+from senselens.results import OnScale
 from senselens.views.chart import Spec
-from senselens.views.charts.parts import layer, number, pixels, signed
+from senselens.views.charts.lanes import Lanes
+from senselens.views.charts.parts import around_zero, layer, number, pixels, signed
 
 _THICKNESS = 16
 
 
 def bars(
+    scales: Sequence[OnScale],
     values: Sequence[float],
-    places: Sequence[float],
-    domain: Sequence[float],
     title: str,
+    *,
     digits: int,
-) -> list[Spec]:
+    reach: float = 0.0,
+    bold_poles: bool = False,
+) -> Spec:
     """Bars above zero have the first colour, and those below it the second."""
+    lanes = Lanes([(scale, [""]) for scale in scales])
     rows = [
         {"y": y, "value": value, "label": signed(value, digits), "side": int(value < 0)}
-        for value, y in zip(values, places, strict=True)
+        for value, (y,) in zip(values, lanes.places, strict=True)
     ]
-    position = {"x": number("value", domain, title), "y": pixels("y")}
+    position = {"x": number("value", around_zero(values, reach), title), "y": pixels("y")}
     colour = {"field": "side", "type": "nominal", "scale": {"domain": [0, 1]}, "legend": None}
+    bar = {"type": "rule", "strokeWidth": _THICKNESS, "aria": False}
     label = {
         "type": "text",
         "fontSize": 11,
         "align": {"expr": "datum.side ? 'right' : 'left'"},
         "dx": {"expr": "datum.side ? -5 : 5"},
     }
-    text = position | {"text": {"field": "label"}}
-    track = {"type": "rule", "style": "wash", "strokeWidth": _THICKNESS, "aria": False}
-    return [
-        layer(rows, track, {"y": position["y"]}),
-        layer(
-            rows,
-            {"type": "rule", "strokeWidth": _THICKNESS, "aria": False},
-            position | {"x2": {"datum": 0}, "color": colour},
-        ),
-        layer(rows, label, text),
-    ]
+    return lanes.around(
+        [
+            layer(rows, bar, position | {"x2": {"datum": 0}, "color": colour}),
+            layer(rows, label, position | {"text": {"field": "label"}}),
+        ],
+        track={"style": "wash", "strokeWidth": _THICKNESS},
+        leaning=values if bold_poles else (),
+    )

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 from senselens.results import OnScale
 from senselens.views.chart import Spec
-from senselens.views.charts.parts import WIDTH, Row, layer, own_name, pixels, short, tooltip
+from senselens.views.charts.parts import WIDTH, Row, layer, own_name, pixels, short
 
 _HEADING = 24
 _GAP = 12
+_HAIRLINE = {"style": "faint"}
+_LEFT: Row = {"across": 0, "gap": -10, "align": "right"}
+_RIGHT: Row = {"across": 1, "gap": 10, "align": "left"}
 
 
 class Lanes:
@@ -30,80 +33,72 @@ class Lanes:
             top += heading + self._step * len(labels) + gap
         self._height = top - gap + 6
 
-    def around(self, marks: Sequence[Spec], *, leaning: Sequence[float] = ()) -> Spec:
+    def around(
+        self, marks: Sequence[Spec], *, track: Spec = _HAIRLINE, leaning: Sequence[float] = ()
+    ) -> Spec:
         """Tracks, a line at zero and labels for `marks`. `leaning` makes one pole of each bold."""
         tracks = [{"y": y} for places in self.places for y in places]
         reach = self._step / 2
         spans = [{"y": p[0] - reach, "y2": p[-1] + reach} for p in self.places if p]
         zero = {"x": {"datum": 0}, "y": pixels("y"), "y2": {"field": "y2"}}
-        labels = self._flanks(leaning) if self._flanked else self._headings()
-        behind = [
-            layer(tracks, {"type": "rule", "style": "faint", "aria": False}, {"y": pixels("y")}),
+        words, names = self._flanks(leaning) if self._flanked else self._headings()
+        frame = [
+            layer(tracks, {"type": "rule", "aria": False} | track, {"y": pixels("y")}),
             layer(spans, {"type": "rule", "style": "muted", "aria": False}, zero),
+            _words(words, "ink"),
+            *[_words(names, "muted")] * bool(names),
         ]
-        return {"width": WIDTH, "height": max(self._height, 1), "layer": behind + labels + [*marks]}
+        return {"width": WIDTH, "height": max(self._height, 1), "layer": [*frame, *marks]}
 
-    def _flanks(self, leaning: Sequence[float]) -> list[Spec]:
-        words: dict[tuple[int, bool], list[Row]] = {}
-        names = []
+    def _flanks(self, leaning: Sequence[float]) -> tuple[list[Row], list[Row]]:
+        """The words, and the muted names."""
+        words, names = [], []
         for at, ((scale, _), (y,)) in enumerate(zip(self._blocks, self.places, strict=True)):
-            name = own_name(scale)
-            if name and scale.low:
-                names.append({"y": y + 11, "text": name})
-            for side, row in zip((-1, 1), _poles(scale, y), strict=True):
-                if side < 0 and name:
-                    row |= {"y": y - 3} if scale.low else {"text": name}
-                words.setdefault((side, bool(leaning) and side * leaning[at] > 0), []).append(row)
-        return [
-            *(
-                _words(rows, _beside(side) | {"fontWeight": "bold" if bold else "normal"})
-                for (side, bold), rows in sorted(words.items())
-            ),
-            *[_words(names, _beside(-1) | {"style": "muted", "fontSize": 10})] * bool(names),
-        ]
-
-    def _headings(self) -> list[Spec]:
-        lows, highs, names, labels = [], [], [], []
-        for (scale, lanes), places in zip(self._blocks, self.places, strict=True):
-            y = places[0] - self._step / 2 - _HEADING / 2 + 2
             low, high = _poles(scale, y)
+            if (name := own_name(scale)) and scale.low:
+                names.append(_LEFT | {"y": y + 11, "text": name, "size": 10})
+                low["y"] -= 3
+            lean = leaning[at] if leaning else 0
+            words.append(low | _LEFT | {"text": low["text"] or name, "bold": lean < 0})
+            words.append(high | _RIGHT | {"bold": lean > 0})
+        return words, names
+
+    def _headings(self) -> tuple[list[Row], list[Row]]:
+        words, names = [], []
+        for (scale, labels), places in zip(self._blocks, self.places, strict=True):
+            top = places[0] - self._step / 2 - _HEADING / 2 + 2
+            low, high = (pole | {"bold": True} for pole in _poles(scale, top))
             if scale.low or scale.high:
-                lows.append(low | {"text": f"← {low['text']}"})
-                highs.append(high | {"text": f"{high['text']} →"})
-            names.append({"y": y, "text": own_name(scale)})
-            labels += [{"y": y, "text": short(x, 32)} for x, y in zip(lanes, places, strict=True)]
-        bold = {"fontWeight": "bold", "fontSize": 12}
-        return [
-            _words(lows, {"x": 0, "align": "left"} | bold),
-            _words(highs, {"x": "width", "align": "right"} | bold),
-            _words(names, {"style": "muted", "fontSize": 12}),
-            _words(labels, _beside(-1) | {"fontSize": 12}),
-        ]
+                words.append(low | {"text": f"← {low['text']}", "across": 0, "align": "left"})
+                words.append(high | {"text": f"{high['text']} →", "across": 1, "align": "right"})
+            names.append({"y": top, "text": own_name(scale), "across": 0.5, "align": "center"})
+            words += [
+                _LEFT | {"y": y, "text": short(x, 32)} for x, y in zip(labels, places, strict=True)
+            ]
+        return words, names
 
 
 def _poles(scale: OnScale, y: float) -> list[Row]:
+    sides = (scale.low, scale.low_definition), (scale.high, scale.high_definition)
     return [
-        {
-            "y": y,
-            "text": short(word, 24),
-            "pole": short(meaning, 300),
-            "scale": short(scale.scale, 80),
+        {"y": y, "text": short(word, 24)}
+        | {
+            "tip": {"pole": short(meaning, 300), "scale": short(scale.scale, 80)}
+            if meaning
+            else None
         }
-        for word, meaning in (
-            (scale.low, scale.low_definition),
-            (scale.high, scale.high_definition),
-        )
+        for word, meaning in sides
     ]
 
 
-def _beside(side: int) -> Spec:
-    if side < 0:
-        return {"x": 0, "dx": -10, "align": "right"}
-    return {"x": "width", "dx": 10, "align": "left"}
-
-
-def _words(rows: Sequence[Row], look: Spec) -> Spec:
-    encoding: Spec = {"y": pixels("y"), "text": {"field": "text"}}
-    if any(row.get("pole") for row in rows):
-        encoding["tooltip"] = tooltip("pole", "scale")
-    return layer(rows, {"type": "text", **look}, encoding)
+def _words(rows: Sequence[Row], style: str) -> Spec:
+    """One layer holds words of every look, because each layer takes a browser milliseconds."""
+    looks = {
+        "x": "width * datum.across + (datum.gap || 0)",
+        "align": "datum.align",
+        "fontSize": "datum.size || 13",
+        "fontWeight": "datum.bold ? 'bold' : 'normal'",
+        "tooltip": "datum.tip",
+    }
+    mark = {"type": "text", "style": style} | {name: {"expr": x} for name, x in looks.items()}
+    return layer(rows, mark, {"y": pixels("y"), "text": {"field": "text"}})

@@ -62,14 +62,14 @@ def probe(result: "Probe") -> Chart:
 
 
 def _bars(use: Explanation) -> Spec:
-    lanes = Lanes([(scale, [""]) for scale in use.scales])
-    scores = [scale.score for scale in use.scales]
-    domain = parts.around_zero(scores, _REACH[use.method])
-    digits = 3 if use.method == "basis" else 1
-    marks = bars(
-        scores, [y for (y,) in lanes.places], domain, f"Score ({parts.unit(use.method)})", digits
+    return bars(
+        use.scales,
+        [scale.score for scale in use.scales],
+        f"Score ({parts.unit(use.method)})",
+        digits=3 if use.method == "basis" else 1,
+        reach=_REACH[use.method],
+        bold_poles=True,
     )
-    return lanes.around(marks, leaning=scores)
 
 
 def _dots(

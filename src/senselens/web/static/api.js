@@ -1,5 +1,7 @@
 // Calls to the server.
 
+const PATIENCE_MS = 1000;
+
 /** A GET, or with a body a POST. A refusal throws the server's sentence. */
 export async function request(path, body, method = body ? "POST" : "GET") {
   const isJson = body && !(body instanceof Blob);
@@ -47,6 +49,26 @@ export function inTurn(work) {
     }
   };
 }
+
+/**
+ * Like `attempt` for `load` and then `show`, but only the newest call shows, with no answer if it
+ * failed. Calls take turns, except that a slow one does not hold up the next.
+ */
+export function newest(busy, alert, load, show) {
+  let calls = 0;
+  const run = async (call) => {
+    busy.ariaBusy = "true";
+    const [{ value, reason }] = await Promise.allSettled([load()]);
+    if (call < calls) return;
+    await attempt(busy, alert, async () => {
+      await show(value);
+      if (reason) throw reason;
+    });
+  };
+  return inTurn(() => Promise.race([run(++calls), pause(PATIENCE_MS)]));
+}
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** The model that is served, and the limits. */
 export const about = await ask("about");

@@ -1,28 +1,27 @@
 // Find scales and choose them.
 
-import { ask, attempt, inTurn } from "./api.js";
+import { ask, newest } from "./api.js";
 import "./check.js";
 import { choose, drop, isChosen } from "./chosen.js";
 import { afterPause, byId, element, hint, refill } from "./dom.js";
 import { showCommand } from "./downloads.js";
 import { state, update, watch } from "./state.js";
 
+const alert = byId("search-error");
 let found = [];
 
-async function search() {
-  const { query } = state;
-  if (byId("query").value.trim() !== query && !byId("query").matches(":focus")) {
-    byId("query").value = query;
-  }
-  await attempt(byId("found"), byId("search-error"), async () => {
-    const answer = await ask(`scales?${new URLSearchParams({ query })}`);
-    found = answer.scales;
-    const remark = answer.by_meaning ? "No scale has this word. These are nearest in meaning." : "";
-    byId("search-remark").textContent = remark;
-    showCommand(byId("search-command"), answer.command, [], byId("search-error"));
-    byId("search-command").hidden = !answer.command;
-    showFound();
-  });
+function search() {
+  if (!byId("query").matches(":focus")) byId("query").value = state.query;
+  return ask(`scales?${new URLSearchParams({ query: state.query })}`);
+}
+
+function show({ scales = [], by_meaning, command } = {}) {
+  found = scales;
+  const remark = by_meaning ? "No scale has this word. These are nearest in meaning." : "";
+  byId("search-remark").textContent = remark;
+  byId("search-command").hidden = !command;
+  showCommand(byId("search-command"), command, [], alert);
+  showFound();
 }
 
 function showFound() {
@@ -54,5 +53,5 @@ byId("search").onsubmit = (event) => {
   typed();
 };
 
-watch("scales", ["query"], inTurn(search));
+watch("scales", ["query"], newest(byId("found"), alert, search, show));
 watch("scales", ["scales"], showFound);

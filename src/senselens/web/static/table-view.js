@@ -1,6 +1,6 @@
 // Upload a table, say what to read in it, and follow the run.
 
-import { about, ask, attempt, inTurn, request } from "./api.js";
+import { about, ask, attempt, inTurn, pause, request } from "./api.js";
 import { byId } from "./dom.js";
 import { readOrder, showChoices } from "./order.js";
 import { showOutcome } from "./outcome.js";
@@ -61,7 +61,7 @@ async function follow() {
       if (status.error) throw new Error(status.error);
       if (status.state === "done") return await showOutcome(status, path("jobs", job));
       showProgress(status);
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      await pause(POLL_MS);
     }
   } catch (error) {
     if (job === state.job) byId("job-error").textContent = error.message;

@@ -1,6 +1,6 @@
 // Read a word in its text, and compare it with the pinned ones.
 
-import { about, ask, attempt, inTurn, request } from "./api.js";
+import { about, ask, newest, request } from "./api.js";
 import { choose, isChosen, labelOf } from "./chosen.js";
 import { showDefinitions } from "./definitions.js";
 import { afterPause, byId, element } from "./dom.js";
@@ -18,21 +18,20 @@ const words = new Words(byId("words"), (span) => update({ span }));
 const showScales = figureIn(byId("scales-chart"));
 const showLayers = figureIn(byId("layers-chart"));
 
-const read = inTurn(() => attempt(byId("reading"), alert, async () => {
-  const { scales, layer, open } = state;
+async function load() {
+  const { span, scales, layer, open } = state;
   const view = { uses: comparedUses(), scales, layer, open };
-  if (!state.span) return showNothing();
-  const scene = await ask("view", view).catch((error) => {
-    showFailure();
-    throw error;
-  });
-  await show(scene, view);
-}));
+  return { view, scene: span && (await ask("view", view)) };
+}
 
-async function show(scene, view) {
+async function show(answer) {
+  if (!answer) return showFailure();
+  const { view, scene } = answer;
+  if (!scene) return showNothing();
   byId("word-empty").hidden = true;
   byId("reading").hidden = byId("scales-chart").hidden = false;
   byId("layers").hidden = !scene.charts.layers;
+  byId("layers-title").textContent = scene.charts.layers?.description ?? "";
   const chosen = view.uses.length > 1 ? "Where they differ most" : "Most telling scales";
   byId("scales-title").textContent = view.scales.length ? "Chosen scales" : chosen;
   showDefinitions(scene.explanations.at(-1));
@@ -43,7 +42,7 @@ async function show(scene, view) {
     ...fileButtons("Save the figure", "scales", FIGURES, alert, fetchFile),
   );
   byId("layers-files").replaceChildren(
-    ...fileButtons("Save all layers", "layers", FIGURES, alert, fetchFile),
+    ...fileButtons("Save this figure", "layers", FIGURES, alert, fetchFile),
   );
   await Promise.all([showScales(withoutLegend(scene.charts.scales)), showLayers(scene.charts.layers)]);
 }
@@ -122,4 +121,4 @@ watch("word", ["text", "span", "pins"], () => {
   words.show(state.text, state.span, here.map((pin) => [pin.start, pin.end]));
 });
 watch("word", ["scales", "layer", "open"], showControls);
-watch("word", ["text", "span", "pins", "scales", "layer", "open"], read);
+watch("word", ["text", "span", "pins", "scales", "layer", "open"], newest(byId("reading"), alert, load, show));
