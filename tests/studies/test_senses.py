@@ -3,10 +3,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from scipy.spatial import distance
 
 from senselens import Lens, studies
 from senselens.definitions.arrays import unit
 from senselens.errors import InputError
+from senselens.studies.change import change
 from senselens.studies.unlisted import clusters
 
 SCALE = "bad.a.01:good.a.01"
@@ -97,6 +99,15 @@ def test_planted_clusters_are_recovered(sizes):
     truth = np.repeat(np.arange(len(sizes)), sizes)
     vectors = unit(rng.normal(size=(len(sizes), 64))[truth] + rng.normal(size=(len(truth), 64)))
     assert [len(rows) for rows in clusters(vectors, 0)] == sizes
+
+
+def test_change_is_its_two_distances():
+    rng = np.random.default_rng(0)
+    one, other = unit(rng.normal(size=(2, 9, 4)))
+    shares = [0.5, 0.5, 0.0], [0.1, 0.2, 0.7]
+    found = change(np.r_[one.mean(0), shares[0]], np.r_[other.mean(0), shares[1]], length=4)
+    expected = distance.cdist(one, other, "cosine").mean(), distance.jensenshannon(*shares, base=2)
+    assert found == pytest.approx(np.mean(expected), abs=1e-6)
 
 
 def test_groups_that_share_no_word(study):

@@ -63,8 +63,9 @@ def senses(record: Record) -> str:
     return (
         f"Each of {record['uses']:,} uses was given its likeliest definition by the "
         f"{record['matcher']} matcher, and scored {_reading(record)}. Uses were averaged by "
-        f"{record['unit']}, the unit of analysis. Shares have Wilson's 95% interval. Change is a "
-        "distance between the two groups' mean vectors in the matcher's space, with a bootstrap "
+        f"{record['unit']}, the unit of analysis. Shares have Wilson's 95% interval. Change is the "
+        "mean of the Jensen–Shannon distance between two groups' shares and the mean cosine "
+        "distance between their uses in the matcher's space, with a bootstrap "
         f"95% interval. {_permutations(record)}"
     )
 

@@ -1,6 +1,7 @@
 """How the senses of words differ between groups or periods."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -149,8 +150,9 @@ def _pairs(
     tests = [(word, pair) for word in words.values() for pair in word.pairs(reference)]
     if not tests:
         raise InputError("No word occurs both in the reference and in another group; check both.")
-    samples = ((word.vectors(group), word.vectors(other)) for word, (group, other) in tests)
-    found = stats.distances(samples, change, resamples=resamples, seed=seed)
+    samples = ((word.features(group), word.features(other)) for word, (group, other) in tests)
+    distance = partial(change, length=tests[0][0].defined.queries.shape[1])
+    found = stats.distances(samples, distance, resamples=resamples, seed=seed)
     numbers = np.column_stack([*vars(found.interval()).values(), found.p, found.p_adjusted])
     rows = []
     for (word, pair), own in zip(tests, numbers.tolist(), strict=True):

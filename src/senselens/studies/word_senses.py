@@ -32,8 +32,10 @@ class WordSenses:
         reference = reference or next(enough, self.groups[0])
         return group_pairs(self.groups, reference) if reference in self.groups else []
 
-    def vectors(self, group: str) -> stats.Sample:
-        return self.observed.sample_of(self.defined.queries, group)
+    def features(self, group: str) -> stats.Sample:
+        """What `change` reads: each unit's mean vector, then its shares of the senses."""
+        vectors = self.observed.sample_of(self.defined.queries, group)
+        return stats.Sample(np.hstack([vectors.values, self._chosen[group]]), vectors.units)
 
     def moved(self, pair: GroupPair) -> tuple[str | None, str | None]:
         """The sense whose share rose most, and the one whose share fell most."""
@@ -73,9 +75,14 @@ class WordSenses:
         return senses[np.lexsort((-counts, senses == UNLISTED))]
 
     @cached_property
-    def _shares(self) -> dict[str, stats.Estimate]:
+    def _chosen(self) -> dict[str, np.ndarray]:
+        """By group, each unit's shares: (units, senses)."""
         chosen = self.defined.senses[:, None] == self._senses
-        return {g: stats.share(self.observed.sample_of(chosen, g).values) for g in self.groups}
+        return {group: self.observed.sample_of(chosen, group).values for group in self.groups}
+
+    @cached_property
+    def _shares(self) -> dict[str, stats.Estimate]:
+        return {group: stats.share(chosen) for group, chosen in self._chosen.items()}
 
     def _name(self, sense: int) -> tuple[str, str | None, str]:
         if sense == UNLISTED:
