@@ -1,7 +1,8 @@
 """Group comparisons, bias probes and change of meaning."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from senselens.lazy import on_first_use
 
 if TYPE_CHECKING:
     from senselens.studies.bias import probe_set
@@ -12,17 +13,13 @@ if TYPE_CHECKING:
 
 __all__ = ["contrast", "probe", "probe_set", "senses", "sweep"]
 
-_HOMES = {
-    "contrast": "contrasts",
-    "probe": "probes",
-    "probe_set": "bias",
-    "senses": "sense_change",
-    "sweep": "sweeps",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use: a contrast of a scored table needs no torch."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'senselens.studies' has no attribute {name!r}")
-    return getattr(import_module(f"senselens.studies.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "contrast": "contrasts",
+        "probe": "probes",
+        "probe_set": "bias",
+        "senses": "sense_change",
+        "sweep": "sweeps",
+    },
+)

@@ -31,11 +31,13 @@ class Defined:
     probabilities: np.ndarray
     """That sense's probability: (uses,)."""
     definitions: Sequence[Definition]
+    categories: Sequence[str]
+    """Each definition's broad class, such as `noun.animal`, or its own key if it has none."""
 
     def take(self, rows: np.ndarray) -> "Defined":
         arrays = self.scores, self.queries, self.senses, self.probabilities
         scores, queries, senses, probabilities = (array[rows] for array in arrays)
-        return Defined(scores, queries, senses, probabilities, self.definitions)
+        return Defined(scores, queries, senses, probabilities, self.definitions, self.categories)
 
 
 def define_uses(lens: "Lens", uses: Sequence[Use], space: Space) -> Defined:
@@ -54,7 +56,10 @@ def define_uses(lens: "Lens", uses: Sequence[Use], space: Space) -> Defined:
                 senses[row] = known.setdefault(best.sense_key, (len(known), best))[0]
                 probabilities[row] = best.probability
     definitions = [definition for _, definition in known.values()]
-    return Defined(np.vstack(scores), np.vstack(queries), senses, probabilities, definitions)
+    categories = [lens.dictionary.category(each.concept) or each.sense_key for each in definitions]
+    return Defined(
+        np.vstack(scores), np.vstack(queries), senses, probabilities, definitions, categories
+    )
 
 
 def _reading(use: Use) -> Reading:

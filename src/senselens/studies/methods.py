@@ -64,9 +64,9 @@ def senses(record: Record) -> str:
         f"Each of {record['uses']:,} uses was given its likeliest definition by the "
         f"{record['matcher']} matcher, and scored {_reading(record)}. Uses were averaged by "
         f"{record['unit']}, the unit of analysis. Shares have Wilson's 95% interval. Change is the "
-        "mean of the Jensen–Shannon distance between two groups' shares and the mean cosine "
-        "distance between their uses in the matcher's space, with a bootstrap "
-        f"95% interval. {_permutations(record)}"
+        "mean of the Jensen–Shannon distance between two groups' shares, of senses and of their "
+        "broad classes, and the mean cosine distance between their uses in the matcher's space, "
+        f"with a bootstrap 95% interval. {_permutations(record)}"
     )
 
 

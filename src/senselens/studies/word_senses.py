@@ -33,9 +33,17 @@ class WordSenses:
         return group_pairs(self.groups, reference) if reference in self.groups else []
 
     def features(self, group: str) -> stats.Sample:
-        """What `change` reads: each unit's mean vector, then its shares of the senses."""
-        vectors = self.observed.sample_of(self.defined.queries, group)
-        return stats.Sample(np.hstack([vectors.values, self._chosen[group]]), vectors.units)
+        """What `change` reads: each unit's mean vector, then its shares of senses and of classes.
+
+        People tell fewer senses apart than a dictionary does, so a move between classes counts in
+        both halves, and a move within a class in one.
+        """
+        vectors, shares = self.observed.sample_of(self.defined.queries, group), self._chosen[group]
+        classes = np.array(
+            [self.defined.categories[s] if s != UNLISTED else "" for s in self._senses]
+        )
+        halves = shares / 2, shares @ (classes[:, None] == np.unique(classes)) / 2
+        return stats.Sample(np.hstack([vectors.values, *halves]), vectors.units)
 
     def moved(self, pair: GroupPair) -> tuple[str | None, str | None]:
         """The sense whose share rose most, and the one whose share fell most."""
