@@ -1,0 +1,1 @@
+"""SensePOLAR's tables 1 to 3: what a model loses when it reads scales."""

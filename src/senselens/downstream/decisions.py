@@ -1,0 +1,139 @@
+"""One prediction, split among scales by integrated gradients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.special import softmax
+
+from senselens.downstream import algebra
+from senselens.downstream.answers import Answering
+from senselens.downstream.fine_tuned import FineTuned, Texts
+from senselens.downstream.results import CAVEAT, Decision, poles_of
+from senselens.downstream.states import States, Text
+from senselens.downstream.tasks import Classification
+from senselens.errors import InputError
+from senselens.lens import ScaleNames
+from senselens.scales.ranking import distinct
+from senselens.scales.reference import unit
+from senselens.scales.space import Space
+
+MAX_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """The logit to explain is the sum, over `rows` of the states, of their logits times `mixes`."""
+
+    rows: list[int]
+    mixes: np.ndarray
+    label: str
+    against: str | None = None
+    probability: float | None = None
+
+
+def decision(
+    model: FineTuned,
+    text: Text | States,
+    *,
+    scales: ScaleNames = None,
+    top: int = 5,
+    reference: Texts | None = None,
+) -> Decision:
+    """What each scale adds to the logit of the prediction for a text, a pair or a question.
+
+    The readable scales are those named, or else the `top` that say most about this decision. The
+    logit is measured from the mean state of the `reference` texts; without them, from that of the
+    dictionary's example sentences, or for a question from that of its passage's tokens.
+    """
+    states = model.read(text if isinstance(text, States) else [text])
+    if len(states) > 1:
+        raise InputError("A decision is about one text; take it with states.only(index).")
+    first, second = (only, None) if isinstance(only := states.texts[0], str) else only
+    if not first.strip():
+        raise InputError("The text is empty; give one to explain.")
+    outcome = _outcome(model, states)
+    start, origin = _reference(model, states, reference)
+    ends = states.vectors[outcome.rows].astype(np.float64)
+    offsets = ends - start
+    terms = zip(ends, outcome.mixes, strict=True)
+    gradients = np.array([model.head.mean_gradient(start, end, mix) for end, mix in terms])
+    logit, base = (np.sum(model.head.logits(x) * outcome.mixes) for x in (ends, start[None]))
+
+    few = _telling(model.basis, offsets, gradients, top) if scales is None else model.space(scales)
+    if len(few.scales) > MAX_SHOWN:
+        raise InputError(f"A decision is read on at most {MAX_SHOWN} scales; ask for fewer.")
+    shares = algebra.shapley_shares(few.axes, offsets, gradients)
+    return Decision(
+        text=first,
+        pair=second,
+        label=outcome.label,
+        against=outcome.against,
+        probability=outcome.probability,
+        logit=float(logit),
+        reference_logit=float(base),
+        scales=_table(few, offsets @ few.axes.T, shares),
+        rest=float(logit - base - shares.sum()),
+        contributions=_on_basis(model.basis, offsets, gradients),
+        record=model.lens.record | {"description": _description(origin), "caveat": CAVEAT},
+    )
+
+
+def _outcome(model: FineTuned, states: States) -> _Outcome:
+    logits, task = model.logits(states), model.task
+    if isinstance(task, Answering):
+        rows = list(task.best_rows(logits, states.offsets))
+        return _Outcome(rows, np.eye(2), task.predict(logits, states)[0] or "no answer")
+    if isinstance(task, Classification):
+        best, second = np.argsort(-logits[0], kind="stable")[:2]
+        picks, chance = np.eye(len(task.classes)), float(softmax(logits[0])[best])
+        mix = picks[[best]] - picks[[second]]
+        return _Outcome([0], mix, task.classes[best], task.classes[second], chance)
+    return _Outcome([0], np.ones((1, 1)), "the score")
+
+
+def _reference(model: FineTuned, states: States, texts: Texts | None) -> tuple[np.ndarray, str]:
+    """The state that the logit is measured from, and what it is the mean of."""
+    if texts is not None:
+        given = model.read(texts)
+        return given.vectors.mean(axis=0, dtype=np.float64), f"{len(given):,} reference texts"
+    if isinstance(model.task, Answering):
+        return states.vectors.mean(axis=0, dtype=np.float64), "the passage's tokens"
+    mean = model.builder.reference.mean
+    return mean.astype(np.float64), "a fixed sample of the dictionary's example sentences"
+
+
+def _telling(basis: Space, offsets: np.ndarray, gradients: np.ndarray, count: int) -> Space:
+    """The scales that would each, alone, explain the most of the change in the logit."""
+    if count < 1:
+        raise InputError(f"top is {count!r}; it must be a whole number from 1.")
+    axes = unit(basis.axes).T
+    alone = ((offsets @ axes) * (gradients @ axes)).sum(axis=0)
+    strength = alone * np.sign(np.sum(offsets * gradients))
+    # After fine-tuning, the axes that matter are nearly parallel, so only their words can differ.
+    return basis.subset(distinct(basis, strength, count, cosine=1))
+
+
+def _on_basis(basis: Space, offsets: np.ndarray, gradients: np.ndarray) -> pl.DataFrame:
+    coordinates = offsets @ basis.weights.T
+    shares = (coordinates * (gradients @ basis.axes.T)).sum(axis=0)
+    table = _table(basis, coordinates, shares)
+    total = np.sum(offsets * gradients)
+    if np.isclose(shares.sum(), total, rtol=1e-4, atol=1e-4):
+        return table
+    outside = pl.DataFrame({"scale": ["rest"], "contribution": [total - shares.sum()]})
+    return pl.concat([table, outside], how="diagonal")
+
+
+def _table(space: Space, positions: np.ndarray, shares: np.ndarray) -> pl.DataFrame:
+    toward = pl.when(pl.Series(positions.sum(axis=0) > 0)).then("high").otherwise("low")
+    table = poles_of(space).with_columns(toward=toward, contribution=shares)
+    return table.sort(pl.col("contribution").abs(), descending=True, maintain_order=True)
+
+
+def _description(origin: str) -> str:
+    return (
+        f"The change in the logit from the mean state of {origin} was split by integrated "
+        "gradients through the model's head, in closed form. The scales shown share the part of "
+        "the change that lies along their axes by Shapley values; the rest lies outside them."
+    )

@@ -1,0 +1,89 @@
+"""A table of texts or pairs for a classifier, with their labels if it has any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from senselens.corpus.shards import TEXT_COLUMNS
+from senselens.downstream.states import Text
+from senselens.errors import InputError
+from senselens.progress import notice
+from senselens.tables import Rows, TableLike, read_table
+
+MAX_TEXTS = 500_000
+_PAIR_COLUMNS = (
+    ("text", "text_pair"),
+    ("text", "pair"),
+    ("text1", "text2"),
+    ("sentence1", "sentence2"),
+    ("premise", "hypothesis"),
+    ("question1", "question2"),
+    ("question", "sentence"),
+    ("question", "context"),
+    ("#1 String", "#2 String"),
+)
+_NO_LABEL = ("", "na", "n/a", "nan")
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`texts` come from the positions `kept` of `rows`."""
+
+    texts: list[Text]
+    label: str | None
+    rows: Rows
+    kept: list[int]
+    notes: list[str]
+
+    def classes(self) -> list[str]:
+        """The labels, each in the letter case in which it first occurs."""
+        cells = self.rows.cells(self.label)
+        spellings: dict[str, str] = {}
+        return [spellings.setdefault(cells[row].casefold(), cells[row]) for row in self.kept]
+
+    def numbers(self) -> np.ndarray:
+        return self.rows.floats(self.label or "")[self.kept]
+
+
+def read_examples(
+    table: TableLike,
+    *,
+    label: str | None = None,
+    text_column: str | None = None,
+    pair_column: str | None = None,
+) -> Examples:
+    """Rows that lack a text or their label are left out, with a notice."""
+    usual = [*TEXT_COLUMNS, *(name for pair in _PAIR_COLUMNS for name in pair)]
+    named = [name for name in (label, pair_column) if name]
+    rows = read_table(table, expect=named + ([text_column] if text_column else usual))
+    if rows.frame.height > MAX_TEXTS:
+        raise InputError(f"{rows.name} has over {MAX_TEXTS:,} rows; give a sample of it.")
+    label = label and rows.require(label)
+    parts = list(zip(*map(rows.cells, _text_columns(rows, text_column, pair_column)), strict=True))
+    whole = [
+        all(texts) and not (label and cell.casefold() in _NO_LABEL)
+        for texts, cell in zip(parts, rows.cells(label), strict=True)
+    ]
+    kept, notes = np.flatnonzero(whole).tolist(), []
+    wanted = "a text and a label" if label else "a text"
+    if not kept:
+        raise InputError(f"No row of {rows.name} has {wanted}; check the file.")
+    if len(kept) < len(whole):
+        notes.append(
+            f"Left out {len(whole) - len(kept):,} of {len(whole):,} rows for want of {wanted}; "
+            f"the first is row {rows.numbers[whole.index(False)]}."
+        )
+        notice(notes[0])
+    texts = [parts[row] if len(parts[row]) == 2 else parts[row][0] for row in kept]
+    return Examples(texts, label, rows, kept, notes)
+
+
+def _text_columns(rows: Rows, text_column: str | None, pair_column: str | None) -> list[str]:
+    if not (text_column or pair_column):
+        for pair in _PAIR_COLUMNS:
+            if all(map(rows.find, pair)):
+                if rows.find(*TEXT_COLUMNS):
+                    notice(f"The columns {pair[0]} and {pair[1]} are read as pairs of texts.")
+                return [rows.require(name) for name in pair]
+    first = rows.require(text_column) if text_column else rows.require(*TEXT_COLUMNS)
+    return [first, rows.require(pair_column)] if pair_column else [first]

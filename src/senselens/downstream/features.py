@@ -1,0 +1,153 @@
+"""Named scale features for scikit-learn."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+from xxhash import xxh3_128_digest
+
+from senselens.downstream.states import as_texts
+from senselens.encoder import Reading, pool
+from senselens.errors import InputError, ModelError
+from senselens.lens import Lens, ScaleNames
+from senselens.progress import notice
+from senselens.scales.space import Space
+from senselens.settings import DEFAULT_MODEL, FilePath, Layers, Settings
+
+MEMORY = 1 << 30
+"""Bytes of vectors that a process keeps. scikit-learn clones a transformer for every fold and
+candidate, so they cannot be kept on the transformer."""
+
+_vectors: OrderedDict[bytes, np.ndarray] = OrderedDict()
+_lock = Lock()
+
+
+class ScaleFeatures(TransformerMixin, BaseEstimator):
+    """From texts to their scores on `scales`: the built-in ones, those named, or `"all"`.
+
+    `pooling` reads the `mean` of a text's tokens, its `first` token, or its `target`, which is
+    `word` or is marked with brackets. `own_scales` is `Lens`'s `scales`, and the other options are
+    those of `Lens` too. Fitting learns nothing from the texts, so nothing leaks between folds.
+    """
+
+    def __init__(
+        self,
+        scales: ScaleNames = None,
+        *,
+        pooling: str = "mean",
+        word: str | None = None,
+        model: Any = DEFAULT_MODEL,
+        tokenizer: Any = None,
+        layers: Layers | None = None,
+        method: str = "projection",
+        own_scales: Any = None,
+        dictionary: FilePath | None = None,
+        language: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> None:
+        self.scales = scales
+        self.pooling = pooling
+        self.word = word
+        self.model = model
+        self.tokenizer = tokenizer
+        self.layers = layers
+        self.method = method
+        self.own_scales = own_scales
+        self.dictionary = dictionary
+        self.language = language
+        self.device = device
+        self.precision = precision
+
+    def fit(self, X: Iterable[str], y: Any = None) -> "ScaleFeatures":
+        settings = Settings(
+            model=self.model,
+            tokenizer=self.tokenizer,
+            layers=tuple(self.layers) if isinstance(self.layers, list) else self.layers,
+            scales=self.own_scales,
+            dictionary=self.dictionary,
+            language=self.language,
+            method=self.method,
+            device=self.device,
+            precision=self.precision,
+        )
+        self._lens: Lens | None = _open(settings)
+        self.settings_, self.word_ = settings, self.word
+        self.pooling_ = "target" if self.word else self.pooling
+        self.space_: Space = self._lens.space(self.scales, pooling=self.pooling_)
+        self.fingerprint_ = self._lens.encoder.fingerprint
+        return self
+
+    def transform(self, X: Iterable[str]) -> np.ndarray:
+        """(texts, scales). A text without words gets zeros, which is the reference mean."""
+        check_is_fitted(self)
+        lens = self._lens = self._lens or _open(self.settings_)
+        if lens.encoder.fingerprint != self.fingerprint_:
+            raise ModelError(f"{lens.encoder.name} has changed since the fit; fit again.")
+        rows = as_texts(X)
+        texts = [text for text in rows if isinstance(text, str)]
+        if len(texts) < len(rows):
+            raise InputError("These rows hold two texts each; give one column of texts.")
+        scores = self.space_.scores(_remembered(lens, self._readings(lens, texts)))
+        if empty := int(np.isnan(scores[:, 0]).sum()):
+            notice(f"The model could not read {empty:,} of {len(texts):,} texts; they score zero.")
+        return np.nan_to_num(scores)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(self.space_.names, dtype=object)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lens holds open files and packed weights, so another process opens its own."""
+        return super().__getstate__() | {"_lens": None}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _readings(self, lens: Lens, texts: list[str]) -> list[Reading]:
+        if self.pooling_ != "target":
+            return [
+                Reading(text, "first" if self.pooling_ == "first" else "mean") for text in texts
+            ]
+        uses = (lens.locate(text, self.word_) for text in texts)
+        return [Reading(use.text, (use.start, use.end)) for use in uses]
+
+
+def _open(settings: Settings) -> Lens:
+    """The lens of an earlier fit, if it was made from names and from files that are unchanged."""
+    sources = (settings.model, settings.tokenizer, settings.scales, settings.dictionary)
+    given = [source for source in sources if source is not None]
+    if not all(isinstance(source, str | os.PathLike) for source in given):
+        return Lens.from_settings(settings)
+    files = [file for path in map(Path, given) for file in (path, *path.glob("*")) if file.exists()]
+    return _shared_lens(settings, tuple((f.resolve(), f.stat().st_mtime_ns) for f in files))
+
+
+@lru_cache(maxsize=1)
+def _shared_lens(settings: Settings, versions: tuple[Any, ...]) -> Lens:
+    return Lens.from_settings(settings)
+
+
+def _remembered(lens: Lens, readings: list[Reading]) -> np.ndarray:
+    """(readings, width), from the model only for those that this process has not yet read."""
+    source = (lens.encoder.fingerprint, lens.encoder.precision, lens.layers)
+    keys = [xxh3_128_digest(ascii((source, reading)).encode()) for reading in readings]
+    with _lock:
+        new = {key: r for key, r in zip(keys, readings, strict=True) if key not in _vectors}
+        if new:
+            pooled = pool(lens.encoder, [*new.values()], lens.layers, average=True, label="Reading")
+            _vectors.update(zip(new, map(np.copy, pooled.vectors), strict=True))
+        vectors = np.array([_vectors[key] for key in keys])
+        while len(_vectors) * vectors[0].nbytes > MEMORY:
+            _vectors.popitem(last=False)
+    return vectors
