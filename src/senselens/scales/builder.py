@@ -11,7 +11,7 @@ from senselens import store
 from senselens.errors import InputError
 from senselens.scales import saved
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.directions import Members, redrawn
+from senselens.scales.directions import Members, between, redrawn
 from senselens.scales.embedder import Embedder, SharedPass
 from senselens.scales.evidence import head_starts
 from senselens.scales.reference import Reference, load_reference
@@ -65,10 +65,10 @@ class SpaceBuilder:
             else:
                 lists[row] = Members.of(scale, offsets)
                 poles[row] = lists[row].poles
-        axes = poles[:, 1] - poles[:, 0]
         if self.method == "basis":
-            weights = basis_weights(axes)
+            weights = basis_weights(poles[:, 1] - poles[:, 0])
         else:
+            axes = between(poles)
             for row, members in lists.items():
                 axes[row] = members.direction()
             weights = self.reference.standardise(axes)

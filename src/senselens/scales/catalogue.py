@@ -12,7 +12,7 @@ from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
 from senselens.scales.choice import names_a_sense
 from senselens.scales.composites import COMPOSITES, composite
-from senselens.scales.names import antonym_scales, has_examples, pair_scale, sides_of
+from senselens.scales.names import antonym_scales, has_examples, has_side, pair_scale, sides_of
 from senselens.scales.own import read_scales, sense_line
 from senselens.scales.problems import listing
 from senselens.scales.saved import saved_path, saved_scales
@@ -34,6 +34,7 @@ class Catalogue:
         is_english = settings.dictionary and dictionary.language == ENGLISH
         is_glossary = is_english and not dictionary.concept_links("antonym")
         self.dictionary = open_dictionary() if is_glossary else dictionary
+        self._glossary = dictionary if is_glossary else None
         self._method = settings.method
         self._told: set[str] = set()
         self.saved = saved_path(settings.scales)
@@ -75,7 +76,7 @@ class Catalogue:
         items = source if isinstance(source, list | tuple) else [source]
         if items and all(isinstance(item, Scale) for item in items):
             return _distinct(items)
-        return read_scales(source, self.dictionary, corpus=corpus)
+        return read_scales(source, self.dictionary, corpus=corpus, glossary=self._glossary)
 
     def _named(self, name: str | Scale) -> list[Scale]:
         if isinstance(name, Scale):
@@ -103,6 +104,8 @@ class Catalogue:
     def _pair(self, low: str, high: str, name: str) -> Scale:
         if own := self._own_by_name.get(fold(f"{high}:{low}")):
             return Scale(name, own.high, own.low)
+        if self._glossary and any(has_side(self._glossary, side) for side in (low, high)):
+            return self._read({name: (low, high)}, None)[0]
         scale = pair_scale(self.dictionary, low, high, name)
         if not (names_a_sense(low) and names_a_sense(high)):
             lines = [sense_line(name, side, pole.senses[0]) for side, pole in scale.poles.items()]

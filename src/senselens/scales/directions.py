@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from senselens.scales.reference import unit
 from senselens.scales.scale import Scale
 
 # The penalty is this, times a term's mean squared length, times the root of the terms' number.
@@ -45,8 +46,7 @@ class Members:
         Each stage starts from the direction of the one before, and corrects it.
         """
         if np.isnan(self.ratings).all():
-            low, high = self.poles
-            return high - low
+            return between(self.poles)
         direction = np.zeros_like(self.offsets[0])
         for stage in np.unique(self.stages):
             direction = self.take(self.stages == stage)._refine(direction)
@@ -66,6 +66,14 @@ class Members:
         if np.isnan(targets).any():
             return self.high.astype(float)
         return -targets if (targets - targets.mean()) @ self.high < 0 else targets
+
+
+def between(poles: np.ndarray) -> np.ndarray:
+    """From (..., 2, width), high minus low.
+
+    The poles get one length first, or every word on their topic would lean to the longer.
+    """
+    return np.diff(unit(poles), axis=-2)[..., 0, :]
 
 
 def ridge(vectors: np.ndarray, targets: np.ndarray, seed: np.ndarray) -> np.ndarray:

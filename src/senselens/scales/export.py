@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from senselens.scales.scale import Scale
+from senselens.scales.composites import COMPOSITES
+from senselens.scales.scale import Pole, Scale
 
+_RECORDED = 20
 _SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("scale", "pole", "word", "sense", "definition", "example"), pl.String()),
@@ -38,11 +40,21 @@ def long_form(scales: Iterable[Scale]) -> pl.DataFrame:
 
 
 def pole_record(scales: Iterable[Scale]) -> dict[str, dict[str, list[str]]]:
-    """For a run's record: each pole's sense keys, or words where a term has no sense."""
+    """For a run's record: each pole's sense keys, or words where a term has no sense.
+
+    A built-in scale's long list is cut short, since the package's version names it.
+    """
     return {
         scale.name: {
-            side: [term.sense.key if term.sense else term.word for term in pole.terms]
+            side: _keys(pole, cut=scale.name.lower() in COMPOSITES)
             for side, pole in scale.poles.items()
         }
         for scale in scales
     }
+
+
+def _keys(pole: Pole, *, cut: bool) -> list[str]:
+    keys = [term.sense.key if term.sense else term.word for term in pole.terms]
+    if cut and len(keys) > _RECORDED:
+        keys[_RECORDED:] = [f"and {len(keys) - _RECORDED} more"]
+    return keys

@@ -37,6 +37,13 @@ def pair_scale(dictionary: Dictionary, low: str, high: str, name: str) -> Scale:
     return Scale.between(first, second, name)
 
 
+def has_side(dictionary: Dictionary, side: str) -> bool:
+    try:
+        return bool(_senses(dictionary, side))
+    except InputError:
+        return False
+
+
 def _senses(dictionary: Dictionary, side: str) -> Candidates:
     if names_a_sense(side):
         return [dictionary.sense(side)]

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.examples import example_uses
 from senselens.lexicon.senses import Sense, sense_name
 from senselens.progress import notice
 from senselens.scales.choice import Candidates, choose_senses, names_a_sense, word_senses
@@ -36,13 +38,20 @@ class _Draft:
 
 
 def read_scales(
-    source: Any, dictionary: Dictionary, *, corpus: TableLike | None = None
+    source: Any,
+    dictionary: Dictionary,
+    *,
+    corpus: TableLike | None = None,
+    glossary: Dictionary | None = None,
 ) -> list[Scale]:
     """Scales from a file, a frame, a list of pairs, or a mapping from name to poles.
 
-    A word without examples takes them from `corpus`, or else from the dictionary.
+    A word without examples takes them from `corpus`, or else from the dictionary. Where
+    `glossary` has the word, that comes before the dictionary.
     """
     entries, problems = read_entries(source)
+    if glossary:
+        entries = [_glossed(entry, glossary, problems) for entry in entries]
     drafts = _drafts(entries, dictionary, problems)
     if corpus is not None:
         _fill_from(corpus, drafts, dictionary, problems)
@@ -61,6 +70,22 @@ def read_scales(
 
 def sense_line(scale: str, pole: str, sense: Sense) -> str:
     return f"{scale}, {pole}: {sense.name} ({sense.definition})"
+
+
+def _glossed(entry: Entry, glossary: Dictionary, problems: Problems) -> Entry:
+    """The entry with the glossary's definition and examples written in, if it needs them."""
+    with suppress(InputError):  # then the word or its sense is left to the dictionary
+        pos = parse_pos(entry.pos) if entry.pos else None
+        named = named_sense(entry, pos, glossary)
+        senses = [named] if named else word_senses(glossary, entry.word, pos)
+        if senses and (named or not (entry.examples or entry.definition)):
+            sense = senses[0]
+            problems.note(entry.place, f"The glossary gives {sense.name} ({sense.definition}).")
+            examples = entry.examples or "\n".join(u.marked for u in example_uses(glossary, sense))
+            return entry._replace(
+                word=sense.lemma, sense="", examples=examples, definition=sense.definition
+            )
+    return entry
 
 
 def _drafts(entries: Sequence[Entry], dictionary: Dictionary, problems: Problems) -> list[_Draft]:

@@ -1,7 +1,7 @@
 """Narrow many scales down to those that a study needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from senselens.progress import progress
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.examples import TEXT
 from senselens.scales.reference import unit
-from senselens.scales.scale import Pole, Scale
+from senselens.scales.scale import Pole, Scale, Term
 from senselens.scales.selection import by_orthogonality, largest_variances, similar_groups
 from senselens.scales.sheets import WORD
 from senselens.scales.space import Space
@@ -73,16 +73,19 @@ def select(
 
 
 def _merged(space: Space, group: list[tuple[int, bool]]) -> Scale:
-    """The group's first scale, with the terms of the others added to its poles."""
-    sides = [
-        (space.scales[row].low, space.scales[row].high)[:: -1 if turned else 1]
-        for row, turned in group
-    ]
-    low, high = (
-        Pole(poles[0].label, tuple(dict.fromkeys(term for pole in poles for term in pole.terms)))
-        for poles in zip(*sides, strict=True)
-    )
-    return replace(space.scales[group[0][0]], low=low, high=high)
+    """The group's first scale, with the terms that the others add and that it does not hold."""
+    first = space.scales[group[0][0]]
+    low, high = list(first.low.terms), list(first.high.terms)
+    for row, turned in group[1:]:
+        sides = (high, low) if turned else (low, high)
+        for terms, pole in zip(sides, space.scales[row].poles.values(), strict=True):
+            held = {_meaning(term) for term in low + high}
+            terms += [term for term in pole.terms if _meaning(term) not in held]
+    return Scale(first.name, Pole(first.low.label, tuple(low)), Pole(first.high.label, tuple(high)))
+
+
+def _meaning(term: Term) -> object:
+    return term.sense.concept if term.sense and term.is_plain_sense else term
 
 
 def _by_reference(builder: SpaceBuilder, space: Space) -> _Usage:

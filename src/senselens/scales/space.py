@@ -65,18 +65,17 @@ class Space:
 
     def columns(self, scales: Sequence[Scale]) -> "Space":
         """The subset with these scales' poles, under their names and in their directions."""
-        places = {
-            poles: (row, sign)
-            for row, own in enumerate(self.scales)
-            for poles, sign in (((own.low, own.high), 1), ((own.high, own.low), -1))
-        }
+        places: dict[tuple[object, ...], tuple[int, int]] = {}
+        for row, own in enumerate(self.scales):
+            places.setdefault(_meanings(own), (row, 1))
+            places.setdefault(_meanings(own)[::-1], (row, -1))
         for scale in scales:
-            if (scale.low, scale.high) not in places:
+            if _meanings(scale) not in places:
                 raise InputError(
                     f"The scale {scale.name} is no axis of this basis; "
                     "choose one that is, or use --method projection."
                 )
-        rows, signs = np.array([places[scale.low, scale.high] for scale in scales]).T
+        rows, signs = np.array([places[_meanings(scale)] for scale in scales]).T
         sides = rows[:, None], np.where(signs[:, None] > 0, [0, 1], [1, 0])
         weights = self.weights[rows] * signs[:, None].astype(np.float32)
         poles, head_starts = self.poles[sides], self.head_starts[sides]
@@ -85,3 +84,11 @@ class Space:
     @cached_property
     def _whitened_poles(self) -> np.ndarray:
         return self.reference.whiten(self.poles.reshape(-1, self.poles.shape[-1]))
+
+
+def _meanings(scale: Scale) -> tuple[object, ...]:
+    """What the poles stand for. A lone sense stands for its concept, as its synonyms do."""
+    return tuple(
+        pole.senses[0].concept if len(pole.terms) == 1 and pole.terms[0].is_plain_sense else pole
+        for pole in (scale.low, scale.high)
+    )
