@@ -27,9 +27,10 @@ CLIENTS = 16
 WORDS = 20
 # From the pointer's release until the definitions, and then the chart, are in the page.
 _TIME_A_CLICK = """() => {
-  const changed = (id) => new Promise((resolve) => new MutationObserver(() => resolve(performance.now()))
-    .observe(document.getElementById(id), { childList: true }));
-  const released = new Promise((resolve) => addEventListener("pointerup", () => resolve(performance.now()), true));
+  const when = (listen) => new Promise((resolve) => listen(() => resolve(performance.now())));
+  const changed = (id) => when((then) => new MutationObserver(then)
+    .observe(document.getElementById(id), { childList: true, subtree: true }));
+  const released = when((then) => addEventListener("pointerup", then, true));
   window.times = Promise.all([released, changed("definitions"), changed("scales-chart")]);
 }"""
 
@@ -111,6 +112,7 @@ def browser_clicks(port: int, uses: list[Use]) -> tuple[list[float], list[float]
         for use in uses:
             page.evaluate("text => location.hash = new URLSearchParams({ text })", use.text)
             page.wait_for_selector("#word-empty")
+            page.wait_for_timeout(100)
             page.evaluate(_TIME_A_CLICK)
             page.locator("#words [role=button]", has_text=use.target.split()[0][:3]).first.click()
             times.append(page.evaluate("times"))

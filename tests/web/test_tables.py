@@ -70,6 +70,22 @@ def test_the_downloads_are_what_the_shown_commands_write(client, run, order, tmp
         assert_frame_equal(pl.read_csv(download), pl.read_csv(words[-1]), abs_tol=1e-3)
 
 
+def test_uses_of_one_text_count_once_whatever_its_column_is_called(client):
+    table = TABLE.replace("text", "body")
+    job = start(client, table, text_column="body", terms=["big"], by="source")
+    assert "--unit body" in client.finished(job)["command"]
+    found = pl.read_csv(client.get(f"/api/jobs/{job}/files/contrast.csv").content)
+    assert found.select("n_group", "n_reference").row(0) == (20, 19)
+
+
+def test_a_word_list_is_read_as_the_lens_reads_it(client, small_lens):
+    job = start(client, "word\nwave\nbank", text_column="word")
+    client.finished(job)
+    expected = small_lens.score(pl.DataFrame({"word": ["wave", "bank"]}), scales=SCALES)
+    found = pl.read_csv(client.get(f"/api/jobs/{job}/files/scores.csv").content)
+    assert_frame_equal(found, expected, check_dtypes=False, abs_tol=1e-4)
+
+
 def test_every_listed_file_downloads_and_text_stays_text(client):
     job = start(client, by="source")
     status = client.finished(job)

@@ -35,4 +35,4 @@ def save_report(result: object, path: FilePath | None) -> None:
 
         content = report(result)
         with atomic(path) as draft:
-            draft.write_bytes(content.encode())
+            draft.write_bytes(content.encode(errors="replace"))

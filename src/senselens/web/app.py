@@ -1,6 +1,7 @@
 """The application: guards, routes and the page's files."""
 
 import asyncio
+import mimetypes
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from senselens import __version__
 from senselens.errors import SenselensError
@@ -58,7 +60,11 @@ def create_app(lens: Lens, *, hosts: Collection[str] = ()) -> FastAPI:
         redoc_url=None,
         max_body_size=MAX_BODY_BYTES,
         responses={"4XX": {"model": Problem, "description": "A request that cannot be served"}},
-        exception_handlers={SenselensError: _refuse, RequestValidationError: _refuse_body},
+        exception_handlers={
+            SenselensError: _refuse,
+            RequestValidationError: _refuse_body,
+            ClientDisconnect: _refuse,
+        },
         lifespan=lambda _: _tidied([uploads, jobs.shelf]),
     )
     app.add_middleware(Guards, hosts=hosts)
@@ -82,6 +88,7 @@ def create_app(lens: Lens, *, hosts: Collection[str] = ()) -> FastAPI:
     def vega() -> Response:
         return Response(page.vega(), media_type="text/javascript")
 
+    mimetypes.add_type("text/javascript", ".js")  # Windows may know them as plain text
     app.mount("/assets", StaticFiles(directory=page.ASSETS))
     app.mount("/", StaticFiles(directory=_STATIC, html=True))
     return app
@@ -106,7 +113,7 @@ async def _tidied(shelves: Sequence[Shelf[Any]]) -> AsyncIterator[None]:
             shelf.clear()
 
 
-async def _refuse(_: Request, error: SenselensError) -> Response:
+async def _refuse(_: Request, error: Exception) -> Response:
     return as_json(Problem(str(error)), 422)
 
 

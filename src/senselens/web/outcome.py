@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from senselens import corpus
-from senselens.corpus.shards import TEXT_COLUMNS
+from senselens.corpus.word_lists import fitted
 from senselens.errors import InputError
 from senselens.lens import Lens
 from senselens.progress import notice
@@ -30,7 +30,7 @@ from senselens.web.bodies import Order
 from senselens.web.explorer import Explorer
 from senselens.web.notices import gathered
 from senselens.web.pacing import PacedScore
-from senselens.web.uploads import MAX_ROWS, MAX_UNPACKED_BYTES, TOO_LARGE
+from senselens.web.uploads import MAX_ROWS, MAX_UNPACKED_BYTES, TOO_LARGE, usual_text_column
 
 _TABLE_ENDINGS = (".csv", ".xlsx", ".parquet", ".csv.json")
 
@@ -73,24 +73,14 @@ def work_out(
     explorer: Explorer, table: Table, order: Order, pause: Callable[[int, int], None]
 ) -> Outcome:
     """`pause` is told, after each piece, how many uses it had and how many there are in all."""
-    lens, scales = explorer.lens, explorer.scales(order.scales)
-    if order.text_column == table.find(*TEXT_COLUMNS):
-        order = order.model_copy(update={"text_column": None})
-    by, unit = (name and table.require(name) for name in (order.by, order.unit))
-    finding = corpus.Finding(terms=list(order.terms) or None, text_column=order.text_column)
-    total = table.height if order.whole_text else _count_uses(lens, table, finding)
+    lens, scales, order = explorer.lens, explorer.scales(order.scales), _settled(order, table)
     with gathered() as notices:
-        pooling = "mean" if order.whole_text else None
-        task = PacedScore(scales=scales, whole_text=pooling, after=lambda n: pause(n, total))
-        scored = corpus.run_to_frame(lens, table, task, finding)
-        source = {"input": {"name": table.name, "rows": table.height}, "terms": order.terms}
-        record = lens.record | task.reader(lens).record | source
+        scored, record = _score(lens, table, scales, order, pause)
         method, text = lens.settings.method, order.text_column
-        charts = {"uses": uses_chart(scored, scales, by=by, method=method, text_column=text)}
+        charts = {"uses": uses_chart(scored, scales, by=order.by, method=method, text_column=text)}
         named = replace(open_table(scored), name=table.name)
-        compared = _compare(lens, named, scales, by, unit, record) if by else None
-    if compared:
-        charts["contrast"] = chart(compared)
+        if compared := _compare(lens, named, scales, order, record):
+            charts["contrast"] = chart(compared)
     command = commands.for_order(lens, table.name, order)
     return Outcome(scored, text, record, compared, charts, notices, command)
 
@@ -102,27 +92,51 @@ def table_file(name: str, frame: pl.DataFrame, record: dict[str, Any] | None = N
         return Path(folder, name).read_bytes()
 
 
-def _count_uses(lens: Lens, table: Table, finding: corpus.Finding) -> int:
-    uses = [use for use in corpus.table_uses(table, lens.dictionary, finding).uses if use]
-    if len(uses) > MAX_ROWS or sum(len(use.text) for use in uses) > MAX_UNPACKED_BYTES:
-        raise InputError(f"With {len(uses):,} uses, each in a row with its text, this {TOO_LARGE}")
-    return len(uses)
+def _settled(order: Order, table: Table) -> Order:
+    """With the columns under their own names, and no text column that goes without saying."""
+    by, unit, text = (x and table.require(x) for x in (order.by, order.unit, order.text_column))
+    text = None if text == usual_text_column(table) else text
+    return order.model_copy(update={"by": by, "unit": unit or text, "text_column": text})
+
+
+def _score(
+    lens: Lens, table: Table, scales: list[Scale], order: Order, pause: Callable[[int, int], None]
+) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """The scored table and its record."""
+    pooling = "mean" if order.whole_text else None
+    task, finding = fitted(
+        table,
+        PacedScore(scales=scales, whole_text=pooling, after=lambda steps: pause(steps, total)),
+        corpus.Finding(terms=list(order.terms) or None, text_column=order.text_column),
+    )
+    found = corpus.table_uses(
+        table, lens.dictionary, finding, lemmas=False, whole_text=not task.has_targets
+    )
+    lengths = [len(use.text) for use in found.uses if use]
+    if (total := len(lengths)) > MAX_ROWS or sum(lengths) > MAX_UNPACKED_BYTES:
+        raise InputError(f"With {total:,} uses, each in a row with its text, this {TOO_LARGE}")
+    source = {"input": {"name": table.name, "rows": table.height}, "finding": vars(finding)}
+    record = lens.record | task.reader(lens).record | source
+    return corpus.run_to_frame(lens, table, task, finding), record
 
 
 def _compare(
-    lens: Lens, scored: Table, scales: list[Scale], by: str, unit: str | None, run: dict[str, Any]
+    lens: Lens, scored: Table, scales: list[Scale], order: Order, run: dict[str, Any]
 ) -> Contrast | None:
     """Groups that cannot be compared still have their scores and their chart."""
+    if order.by is None:
+        return None
+    names = [scale.name for scale in scales]
     try:
         with gathered():  # those that bear on the result are in its record
-            found = contrast(lens, scored, by=by, unit=unit, scales=[s.name for s in scales])
+            found = contrast(lens, scored, by=order.by, unit=order.unit, scales=names)
     except InputError as error:
         notice(f"The groups were not compared. {error}")
         return None
     for note in found.record["notes"]:
         notice(note)
     poles = [(scale.name, scale.low.label, scale.high.label) for scale in scales]
-    record = run | found.record
+    record = run | found.record | {"finding": run["finding"]}
     return replace(
         found,
         poles=pl.DataFrame(poles, found.poles.schema, orient="row"),

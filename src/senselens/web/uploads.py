@@ -12,6 +12,7 @@ import polars as pl
 
 from senselens import corpus
 from senselens.corpus.shards import TEXT_COLUMNS, Layout
+from senselens.corpus.word_lists import fitted
 from senselens.errors import InputError
 from senselens.tables import Rows, Table, as_text
 from senselens.tables.folder import TABLE_SUFFIXES
@@ -70,6 +71,13 @@ def read_upload(name: str, content: bytes) -> Upload:
     return Upload(table, _describe(table, [text.replace(str(path), name) for text in notices]))
 
 
+def usual_text_column(table: Table) -> str | None:
+    """The column that `score` reads unasked: the texts, or the words of a word list."""
+    return (
+        table.find(*TEXT_COLUMNS) or fitted(table, corpus.Score(), corpus.Finding())[1].text_column
+    )
+
+
 def _check_packing(name: str, content: bytes) -> None:
     """A small file may unpack to any size."""
     if content.startswith(b"\x1f\x8b"):
@@ -99,7 +107,8 @@ def _in_memory(table: Table, name: str) -> Table:
 def _describe(table: Table, notices: list[str]) -> Description:
     frame = pl.concat(rows.frame for rows in table.batches())
     cells = {series.name: as_text(series).fill_null("") for series in frame}
-    text = table.find(*TEXT_COLUMNS) or max(cells, key=lambda c: cells[c].str.len_bytes().sum())
+    longest = max(cells, key=lambda name: cells[name].str.len_bytes().sum())
+    text = usual_text_column(table) or longest
     layout = Layout.of(table, corpus.Finding(text_column=text))
     marked = [bool(_MARKED.search(cell)) for cell in cells[text].head(100)]
     named = layout.dwug_offsets or any(layout.roles[role] for role in ("word", "target", "start"))
@@ -107,7 +116,9 @@ def _describe(table: Table, notices: list[str]) -> Description:
     return Description(
         name=table.name,
         rows=table.height,
-        columns=[Column(name, series.n_unique()) for name, series in cells.items()],
+        columns=[
+            Column(name, series.str.strip_chars().n_unique()) for name, series in cells.items()
+        ],
         preview=[[short(cell, 100) for cell in row] for row in first],
         text_column=text,
         has_targets=bool(named) or 2 * sum(marked) > len(marked),

@@ -1,4 +1,4 @@
-"""Bars from zero, each with its number."""
+"""Bars from zero, each with its number on the other side, where there is always room."""
 
 from collections.abc import Sequence
 
@@ -31,13 +31,13 @@ def bars(
     label = {
         "type": "text",
         "fontSize": 11,
-        "align": {"expr": "datum.side ? 'right' : 'left'"},
-        "dx": {"expr": "datum.side ? -5 : 5"},
+        "align": {"expr": "datum.side ? 'left' : 'right'"},
+        "dx": {"expr": "datum.side ? 6 : -6"},
     }
     return lanes.around(
         [
             layer(rows, bar, position | {"x2": {"datum": 0}, "color": colour}),
-            layer(rows, label, position | {"text": {"field": "label"}}),
+            layer(rows, label, {"x": {"datum": 0}, "y": pixels("y"), "text": {"field": "label"}}),
         ],
         track={"style": "wash", "strokeWidth": _THICKNESS},
         leaning=values if bold_poles else (),

@@ -71,14 +71,20 @@ def tooltip(*fields: str) -> list[Spec]:
 
 
 def around_zero(values: Iterable[float | None], least: float = 0.0) -> tuple[float, float]:
-    """A domain that is as long on either side, with room for a label at its ends."""
-    reach = max([least, *(1.2 * abs(value) for value in values if value is not None)]) or 1.0
-    return -reach, reach
+    """A domain that is as long on either side. From `least` up it grows in steps, to stay calm."""
+    reach = 1.06 * max((abs(value) for value in values if value is not None), default=0)
+    if least:
+        reach = max(least, 2 * math.ceil(reach / 2))
+    return -(reach or 1.0), reach or 1.0
 
 
 def with_zero(values: np.ndarray) -> tuple[float, float]:
-    """A domain that holds the values and zero, with a margin."""
-    low, high = min(float(values.min()), 0), max(float(values.max()), 0)
+    return extent(np.append(values, 0))
+
+
+def extent(values: np.ndarray) -> tuple[float, float]:
+    """A domain that holds the values, with a margin."""
+    low, high = float(values.min()), float(values.max())
     margin = 0.08 * (high - low) or 1.0
     return low - margin, high + margin
 

@@ -62,6 +62,7 @@ def uses_chart(
         draw(shown, scored, points, labels, parts.unit(method)),
         f"{count:,} use{'s' * (count > 1)}" + f" by {by}" * (by is not None),
         "Strokes mark the means." * (draw is _strips)
+        + f"Scores are in {parts.unit(method)}. " * is_plane
         + "Large symbols mark the means." * (is_plane and not labels),
         f"The points are a sample of {len(picks):,} that includes the extremes; "
         "the means are of all." * (len(picks) < count),
@@ -77,18 +78,22 @@ def _named(scale: Scale | str) -> OnScale:
 
 
 def _plane(
-    scales: Sequence[OnScale], scored: Scored, points: list[Row], labels: list[str], unit: str
+    scales: Sequence[OnScale], scored: Scored, points: list[Row], labels: list[str], _: str
 ) -> Spec:
     for point in points:
         point["x"], point["y"] = _rounded(scored.scores[point.pop("at")])
     x, y = (
-        parts.number(field, parts.with_zero(scores), f"{parts.span_of(scale)} ({unit})")
+        parts.number(field, parts.extent(scores), parts.span_of(scale))
         for field, scores, scale in zip("xy", scored.scores.T, scales, strict=True)
     )
     position, look = {"x": x, "y": y}, _look(scored)
     rule = {"type": "rule", "style": "faint", "aria": False}
     marks = [
-        *(parts.layer([{}], rule, {channel: {"datum": 0}}) for channel in "xy"),
+        *(
+            parts.layer([{}], rule, {channel: {"datum": 0}})
+            for channel, axis in position.items()
+            if np.prod(axis["scale"]["domain"]) < 0
+        ),
         parts.layer(points, _point(len(points)), position | look | _details(scored)),
     ]
     if labels:

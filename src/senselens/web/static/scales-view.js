@@ -26,6 +26,7 @@ function show({ scales = [], by_meaning, command } = {}) {
 
 function showFound() {
   byId("none-chosen").hidden = state.scales.length > 0;
+  byId("use-chosen").hidden = !state.scales.length;
   refill(byId("found"), found.map(item));
 }
 
