@@ -45,6 +45,12 @@ def paired(rng: np.random.Generator, shared: int = 20, count: int = 2) -> Data:
     return 2 * noise(rng, 20 * count)[units] + noise(rng, len(units)), groups, units
 
 
+def nested(rng: np.random.Generator) -> Data:
+    """Sixty units in one group, and twenty of them in the other too."""
+    groups, units = np.divmod(np.arange(80), 60)
+    return 2 * noise(rng, 60)[units] + noise(rng, 80), groups, units
+
+
 def clustered(rng: np.random.Generator, most: tuple[int, int] = (30, 30)) -> Data:
     """Twenty authors a group, each with a leaning and from 1 to `most` uses."""
     units = np.repeat(np.arange(40), rng.integers(1, np.repeat(most, 20) + 1))
@@ -60,6 +66,7 @@ DESIGNS: dict[str, Design] = {
     "Plain, 6 against 60 units, the 6 three times as spread": partial(
         plain, sizes=(6, 60), spreads=(3, 1)
     ),
+    "Plain, 20 against 100 units, skewed scores": partial(plain, sizes=(20, 100), skewed=True),
     "Plain, four groups of unequal size and spread": partial(
         plain, sizes=(30, 20, 60, 20), spreads=(1, 2, 1, 0.5)
     ),
@@ -67,6 +74,7 @@ DESIGNS: dict[str, Design] = {
     "Paired, three groups": partial(paired, count=3),
     "Paired in half of the units": partial(paired, shared=10),
     "Paired in all but two units": partial(paired, shared=18),
+    "Paired in all 20 units of one group, and a third of the other": nested,
     "Clustered, 1 to 30 uses a unit": clustered,
     "Clustered, up to 2 against up to 50 uses a unit": partial(clustered, most=(2, 50)),
 }
