@@ -148,6 +148,9 @@ def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
     assert again.record["weights"] == direct.record["weights"]
     with pytest.raises(InputError, match="was scored with the layers"):
         studies.contrast(Settings(model=tiny_lens.settings.model, layers=0), path, by="party")
+    with pytest.raises(InputError, match="other poles"):
+        own = {SCALES[0]: {"low": ["sad"], "high": ["happy"]}}
+        studies.contrast(Settings(scales=own), path, by="party")
 
 
 def test_a_users_own_status_and_numbers_are_no_scores(uses):

@@ -8,13 +8,17 @@ import numpy as np
 
 from senselens import corpus, stats
 from senselens.corpus.finding import read_terms
+from senselens.progress import notice
 from senselens.settings import FilePath, Settings
 from senselens.studies import controls, groups, methods
+from senselens.studies.design import Design
 from senselens.studies.grouped import Notes
 from senselens.studies.groups import GroupPair
-from senselens.studies.measuring import Design, Measured, from_model, from_scores
+from senselens.studies.measuring import Measured, from_model
 from senselens.studies.observed import Observed
 from senselens.studies.results import Contrast
+from senselens.studies.reusing import from_scores
+from senselens.studies.scored import score_record
 from senselens.studies.words import Slots
 from senselens.tables import TableLike
 
@@ -64,12 +68,15 @@ def contrast(
         task=corpus.Score(scales=scales, mask=mask, whole_text="mean" if whole_text else None),
     )
     notes, opened = Notes(), design.open(table)
-    measured = None
+    earlier, measured = score_record(table), None
     if not (rescore or resample_poles or design.needs_model):
-        measured = from_scores(lens, opened, design, table, notes)
-    measured = measured or from_model(
-        lens, opened, design, notes, reference=reference, vectors=resample_poles
-    )
+        measured = from_scores(lens, opened, design, earlier, notes)
+    if measured is None:
+        if earlier:
+            notice(f"The scores in {opened.name} are not used: it is read again, as asked here.")
+        measured = from_model(
+            lens, opened, design, notes, reference=reference, vectors=resample_poles
+        )
     observed = measured.observed
     pairs = groups.checked_pairs(observed.grouped, reference, all_pairs=all_pairs)
     order = groups.in_order(observed.samples)

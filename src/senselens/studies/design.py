@@ -1,0 +1,82 @@
+"""What a contrast is asked to read."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from senselens import corpus
+from senselens.corpus.finding import read_terms
+from senselens.corpus.shards import TEXT_COLUMNS
+from senselens.errors import InputError
+from senselens.lexicon.dictionary import Dictionary
+from senselens.studies import controls
+from senselens.studies.grouped import Grouped, group_uses
+from senselens.studies.templates import Template
+from senselens.studies.words import WORD, Slots, group_words, word_rows
+from senselens.tables import Table, TableLike, open_table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """Which uses a contrast reads, how it reads them, and what groups them."""
+
+    by: str
+    unit: str | None
+    templates: Sequence[str]
+    slots: Slots
+    control: Sequence[str]
+    finding: corpus.Finding
+    task: corpus.Score
+
+    def __post_init__(self) -> None:
+        if self.templates and replace(self.finding, word_column=None) != corpus.Finding():
+            raise InputError("Templates bring their own targets; leave out --word and --terms.")
+        if self.slots and not self.templates:
+            raise InputError("A slot needs a template that holds it; give --template.")
+        if self.control and self.task.whole_text:
+            raise InputError("A whole text has no word to set controls against; leave them out.")
+
+    @property
+    def needs_model(self) -> bool:
+        """Whether it asks for more than any scores in the table can give."""
+        own_uses = self.templates or self.finding != corpus.Finding()
+        return bool(own_uses or self.task.mask or self.task.whole_text)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {
+            "by": self.by,
+            "slots": {slot: read_terms(words) for slot, words in self.slots.items()},
+            "control": list(self.control),
+        }
+
+    def open(self, table: TableLike) -> Table:
+        slots = [slot for text in self.templates for slot in Template.parse(text).slots]
+        texts = [] if slots else [self.finding.text_column or "text", *TEXT_COLUMNS]
+        path = Path(table) if isinstance(table, str | os.PathLike) else None
+        # In a folder, a file that has the groups but no texts or words is not ours to read.
+        groups = [] if path and os.path.isdir(path) else [self.by]  # noqa: PTH112
+        expect = [*texts, *slots, self.finding.word_column or WORD, *groups]
+        is_list = bool(slots and path and path.suffix == ".txt")
+        return open_table(table, expect=expect, headerless=is_list)
+
+    def group(self, table: Table, dictionary: Dictionary) -> Grouped:
+        has_texts = self.finding.text_column or table.find(*TEXT_COLUMNS)
+        if self.templates or not has_texts:
+            rows = word_rows(table, self.finding.word_column, needed=not self.templates)
+            return group_words(
+                rows,
+                self.templates,
+                self.slots,
+                self.control,
+                by=self.by,
+                unit=self.unit,
+                language=dictionary.language,
+            )
+        whole_text = bool(self.task.whole_text)
+        grouped = group_uses(
+            table, dictionary, self.finding, by=self.by, unit=self.unit, whole_text=whole_text
+        )
+        return controls.find_control(grouped, self.control, dictionary) if self.control else grouped
