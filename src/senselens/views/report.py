@@ -65,7 +65,7 @@ def _contents(result: object) -> tuple[str, list[Section]]:
             robustness = Section("Robustness", chart=chart(result), tables=tables)
             return "How groups differ on scales", [*_contrast(result.contrast), robustness]
         case SenseChange():
-            return "How words' senses differ between groups", _sense_change(result)
+            return "How senses differ between groups", _sense_change(result)
         case BiasProbe():
             tables = {"Shares": result.summary, "Scales": result.scales}
             return "A bias probe", [Section("Preferences", chart=chart(result), tables=tables)]
