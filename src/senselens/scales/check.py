@@ -40,7 +40,7 @@ class Check:
     evidence: pl.DataFrame
     """A row per term. `margin` is how far toward its own pole it lands when left out."""
     duplicates: pl.DataFrame
-    """Each scale's nearest others, by the correlation of their scores."""
+    """Each scale's nearest others, with the correlation of their scores."""
     record: dict[str, Any]
 
 
@@ -148,14 +148,19 @@ def _duplicates(builder: SpaceBuilder, space: Space) -> pl.DataFrame:
     ready = [s for s in (catalogue.composites, catalogue.pairs) if builder.terms.is_ready(s)]
     pool = [*space.scales, *catalogue.own, *(scale for scales in ready for scale in scales)]
     others = space if builder.method == "basis" else builder.build(pool)
-    correlations = builder.reference.correlations(space.weights, others.weights)
+    # Scores also correlate through what all rare words share, which whitening takes out.
+    whiten = builder.reference.whiten
+    likeness = np.abs(whiten(space.weights) @ whiten(others.weights).T)
     rows = []
-    for scale, row in zip(space.scales, correlations, strict=True):
-        nearest = {fold(scale.name): 0}
-        for place in np.argsort(-np.abs(row), kind="stable"):
-            if len(nearest) <= DUPLICATES and others.scales[place] is not scale:
-                nearest.setdefault(fold(others.scales[place].name), place)
-        rows += [(scale.name, others.scales[at].name, row[at]) for at in [*nearest.values()][1:]]
+    for scale, weights, alike in zip(space.scales, space.weights, likeness, strict=True):
+        names, places = {fold(scale.name)}, list[int]()
+        for place in np.argsort(-alike, kind="stable")[: 4 * DUPLICATES]:
+            other = others.scales[place]
+            if len(places) < DUPLICATES and fold(other.name) not in names:
+                names.add(fold(other.name))
+                places.append(place)
+        found = builder.reference.correlations(weights, others.weights[places])
+        rows += [(scale.name, others.scales[p].name, r) for p, r in zip(places, found, strict=True)]
     schema = {"scale": pl.String, "other": pl.String, "correlation": pl.Float64}
     return pl.DataFrame(rows, schema, orient="row")
 

@@ -10,7 +10,10 @@ MAX_LINES = 100
 
 
 class Problems:
-    """Faults stop the reading once every row has been seen. Notes do not."""
+    """Faults stop the reading once every row has been seen. Notes do not.
+
+    A place begins with `row` and its number.
+    """
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -35,7 +38,11 @@ class Problems:
         if self._notes:
             notice(listing(f"{self.source},", self._notes))
         if self._faults:
-            raise InputError(listing(f"{self.source},", self._faults))
+            raise InputError(listing(f"{self.source},", sorted(self._faults, key=_row)))
+
+
+def _row(line: str) -> int:
+    return int(line.split()[1].rstrip(":"))
 
 
 def listing(heading: str, lines: Sequence[str]) -> str:

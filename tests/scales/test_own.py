@@ -1,0 +1,154 @@
+import json
+
+import polars as pl
+import pytest
+
+from senselens.errors import InputError
+from senselens.lexicon.dictionary import open_dictionary
+from senselens.scales.catalogue import Catalogue
+from senselens.scales.export import long_form
+from senselens.scales.own import read_scales
+from senselens.settings import Settings
+from senselens.tables import write_table
+
+PAIRS = """antonym_1,antonym_2,example_antonym_1,example_antonym_2,def1,def2
+Soft ,Hard,"The bed is soft. Prof. Ng has softer pillows.",The bread went hard.,yielding,firm
+soft,loud,He spoke in a soft voice.,A loud bang woke us.,,
+sink,float,"1. The boat sank.
+2) It is sinking fast.",- Corks float.,,
+wet,dry,The towel dripped.,Put on dry socks.,,
+"""
+
+
+def marked(pole):
+    return [use.marked for term in pole.terms for use in term.examples]
+
+
+def senses(scale):
+    return [term.sense.name for term in scale.terms]
+
+
+def test_a_pair_sheet_splits_sentences_and_keeps_poles_apart(read):
+    scales = read(PAIRS)
+    assert list(scales) == ["soft:hard", "soft:loud", "sink:float", "wet:dry"]
+    assert marked(scales["soft:hard"].low) == [
+        "The bed is [soft].",
+        "Prof. Ng has [softer] pillows.",
+    ]
+    assert marked(scales["soft:loud"].low) == ["He spoke in a [soft] voice."]
+    assert marked(scales["sink:float"].low) == ["The boat [sank].", "It is [sinking] fast."]
+    assert marked(scales["sink:float"].high) == ["Corks [float]."]
+    assert scales["soft:hard"].high.definition == "firm"
+
+
+def test_an_example_without_its_word_is_reported_and_the_dictionary_stands_in(read, caplog):
+    low = read(PAIRS)["wet:dry"].low
+    assert (low.senses[0].name, marked(low)) == ("wet.a.01", [])
+    assert "row 5 (pair 4): The example 'The towel dripped.' lacks 'wet'" in caplog.text
+
+
+def test_a_seed_list_names_senses_by_number(read):
+    scales = read(
+        "Dictionary,term,PoS,sense,Dir\nNerve,brave,ADJECTIVE,1,high\nNerve,nerve,NOUN,2.0,High\n"
+        "nerve,timid,ADJECTIVE,2,low\n"
+    )
+    assert senses(scales["Nerve"]) == ["timid.a.02", "brave.a.01", "nerve.n.02"]
+
+
+def test_bare_pairs_take_antonyms_and_say_so(read, caplog):
+    scales = read("light\theavy\nlight\tdark\nquiet\tloud\n", "pairs.tsv")
+    assert senses(scales["light:heavy"]) == ["light.a.01", "heavy.a.01"]
+    assert senses(scales["light:dark"]) == ["light.a.02", "dark.a.02"]
+    assert "noise" in scales["quiet:loud"].low.definition
+    assert "heavy.a.01 (of comparatively great physical weight" in caplog.text
+
+
+def test_the_other_words_of_a_scale_choose_a_sense_whichever_pole_is_high(wordnet):
+    poor, rich = ["poor", "broke", "needy"], ["rich", "wealthy", "loaded"]
+    (one,), (other,) = (read_scales({"a": p}, wordnet) for p in ((poor, rich), (rich, poor)))
+    assert "money" in one.low.terms[0].definition
+    assert "money" in one.high.terms[2].definition
+    assert (one.low, one.high) == (other.high, other.low)
+
+
+def test_a_definition_chooses_the_sense(read):
+    scale = read("pole,word,definition\nlow,cold,without emotion\nhigh,kind,\n")["scales"]
+    assert scale.low.senses[0].name == "cold.a.02"
+
+
+def test_all_faults_are_told_at_once_by_row(read):
+    with pytest.raises(InputError) as error:
+        read(
+            "scale,pole,word,sense,pos,rating\na,low,shy,77,a,\na,up,bold,,,\na,high,zzxqy,,,\n"
+            "a,high,light,1,,\na,high,bold,shy.a.01,,\n,low,meek,,,\nb,low,bad,,,\n"
+            "a,high,brave,,,much\na,low,,,,\nc,low,big,1,a,\nc,high,large,1,a,\n"
+        )
+    lines = {line.split(":")[0].strip(): line for line in str(error.value).splitlines()[1:]}
+    causes = {2: "shy.a.77", 3: "'up'", 4: "lacks 'zzxqy'", 5: "ambiguous", 6: "not of 'bold'"}
+    causes |= {7: "no scale", 8: "no high pole", 9: "no number", 10: "no word", 12: "mean the same"}
+    assert list(lines) == [f"row {row}" for row in causes]
+    assert all(cause in lines[f"row {row}"] for row, cause in causes.items())
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("scale,pole,word\n", "a.csv", "0 rows"),
+        ("a,b,c\nd,e,f\n", "a.csv", "no file of scales"),
+        ("scale,word\na,good\n", "a.csv", "no column 'pole'"),
+        ("bad,good\nwet,\n", "a.csv", "row 2"),
+        ('{"a": ', "a.json", "not valid JSON"),
+        ('{"a": 3}', "a.json", "no scale"),
+        ('{"a": {"low": [], "high": []}}', "a.json", "0 rows"),
+    ],
+)
+def test_a_file_that_holds_no_scales_is_refused(read, content, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, name)
+
+
+def test_every_shape_gives_the_same_scale(read, wordnet, tmp_path):
+    poles = {"low": ["tiny", "small"], "high": ["huge"]}
+    rows = [{"scale": "s", "pole": pole, "word": word} for pole in poles for word in poles[pole]]
+    write_table(pl.DataFrame(rows), tmp_path / "s.xlsx")
+    expected = read("scale,pole,word\ns,low,tiny\ns,low,small\ns,high,huge\n")
+    assert read("My scales\n\nWORD;Scale;Pole\ntiny;s;-1\nsmall;s;-1\n\nhuge;s;1\n") == expected
+    assert read('name,low,high\ns,"tiny, small",huge\n') == expected
+    assert read(json.dumps({"s": poles}, indent=2), "s.json") == expected
+    assert read(json.dumps(rows), "s.json") == expected
+    assert read(json.dumps([{"name": "s", **poles}]), "s.json") == expected
+    assert read("\n".join(map(json.dumps, rows)), "s.json") == expected
+    for source in ({"s": poles}, rows, pl.DataFrame(rows), tmp_path / "s.xlsx"):
+        assert read_scales(source, wordnet) == [expected["s"]]
+
+
+def test_an_export_reads_back_as_the_same_scales(read, wordnet, tmp_path):
+    catalogue = Catalogue(wordnet, Settings())
+    scales = [*read(PAIRS).values(), *catalogue.named(["potency", "bad:good"]), *catalogue.pairs]
+    write_table(long_form(scales), tmp_path / "out.csv")
+    assert read_scales(tmp_path / "out.csv", wordnet) == scales
+
+
+def test_a_corpus_gives_the_missing_examples(read, caplog):
+    corpus = ["It rained. The calmer sea lay flat. We left.", "Calm down.", "Calm down."]
+    scale = read("calm\trough\n", "s.tsv", corpus=corpus)["calm:rough"]
+    assert marked(scale.low) == ["The [calmer] sea lay flat.", "[Calm] down."]
+    assert scale.high.senses
+    assert "The corpus lacks 'rough'" in caplog.text
+
+
+def test_german_forms_are_found_and_brackets_mark_the_rest(read):
+    scale = read(
+        "scale;pole;word;example\nGröße;low;klein;Ein kleines Boot.\n"
+        "Größe;high;groß;Im großen Saal.\nGröße;high;riesig;Das ist [riiiesig].\n",
+        dictionary=open_dictionary(language="de"),
+    )["Größe"]
+    assert [term.examples[0].target for term in scale.terms] == ["kleines", "großen", "riiiesig"]
+
+
+def test_a_glossary_comes_before_wordnet(write):
+    glossary = write("word,definition,example\nsalty,annoyed,He is salty today.\n", "slang.csv")
+    catalogue = Catalogue(open_dictionary(glossary), Settings(dictionary=glossary))
+    (scale,) = catalogue.named(["salty:calm"])
+    assert (scale.low.definition, marked(scale.low)) == ("annoyed", ["He is [salty] today."])
+    assert scale.high.senses[0].lemma == "calm"
