@@ -83,6 +83,11 @@ def test_terms_give_a_row_for_each_use(tmp_path, content):
     ]
 
 
+def test_a_term_in_brackets_is_read_as_if_they_had_marked_it():
+    assert uses_of(["A [wave]"], terms="wave").uses == uses_of(["A [wave]"]).uses
+    assert "brackets" in uses_of(["A [wave]"], word="wave").frame["note"][0]
+
+
 def test_a_sample_is_seeded_per_group_and_ignores_the_shards(monkeypatch):
     table = pd.DataFrame({"text": "a wave and a bank", "year": [1] * 197 + [2] * 3})
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from senselens.corpus.finding import Finding, read_terms
-from senselens.corpus.rows import OK, Located, locate_row, text_problem, with_lemma
+from senselens.corpus.rows import OK, Located, locate_row, text_problem, unmarked, with_lemma
 from senselens.corpus.shards import Shard
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
@@ -71,7 +71,7 @@ class Finder:
             frame = frame[shard.kept]
         texts = shard.inputs["text"].to_list()
         uses = [
-            None if start is None else Use(texts[row - shard.first], start, end)
+            None if start is None else unmarked(Use(texts[row - shard.first], start, end))
             for row, start, end in frame.select("row", "start", "end").iter_rows()
         ]
         targets = pl.Series("target", [use and use.target for use in uses], pl.String)

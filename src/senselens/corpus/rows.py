@@ -1,6 +1,7 @@
 """The one target of a row, or the reason why it has none."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from senselens.errors import InputError, TargetError
@@ -10,6 +11,8 @@ from senselens.text.uses import Use, parse_pos
 OK = "ok"
 NO_TARGET = "no target"
 _REPEATED = "the word occurs more than once, and its first occurrence is taken"
+_BRACKETED = "a word names the target, so the model reads the brackets around it as text"
+_BRACKET_REACH = 8
 
 _Offsets = tuple[str | None, str | None]
 
@@ -46,6 +49,18 @@ def locate_row(
     return located
 
 
+def unmarked(use: Use) -> Use:
+    """A use without its brackets, if they mark this very target.
+
+    Our own output gives a marked target by offsets, and must read back to the same result.
+    """
+    if "[" in use.text[max(0, use.start - _BRACKET_REACH) : use.start]:
+        marked = _by_brackets(use.text)
+        if marked.use and (marked.start, marked.end) == (use.start, use.end):
+            return marked.use
+    return use
+
+
 def with_lemma(located: Located, lemma: str | None, pos: str | None) -> Located:
     """Narrow a use's senses. A lemma such as `lane_nn` carries its own part of speech."""
     if located.use is None:
@@ -74,12 +89,7 @@ def _by_offsets(
         use = locate(text, forms, word=word, span=(first, last))
     except TargetError:
         return Located("offsets contradict the word" if word else "blank target")
-    # Our own output gives a marked target by offsets, and must read back to the same result.
-    if not word and "[" in text:
-        marked = _by_brackets(text)
-        if (marked.start, marked.end) == (first, last):
-            return marked._replace(by_offsets=True)
-    return Located(OK, use, first, last, by_offsets=True)
+    return Located(OK, use if word else unmarked(use), first, last, by_offsets=True)
 
 
 def _by_word(text: str, word: str, forms: WordForms) -> Located:
@@ -89,9 +99,14 @@ def _by_word(text: str, word: str, forms: WordForms) -> Located:
         spans = []
     if not spans:
         return Located("word not found")
-    return Located(OK, Use(text, *spans[0]), *spans[0], note=_REPEATED if len(spans) > 1 else None)
+    start, end = spans[0]
+    note = _REPEATED if len(spans) > 1 else None
+    if text[start - 1 : start] + text[end : end + 1] == "[]":
+        note = note or _BRACKETED
+    return Located(OK, Use(text, start, end), start, end, note=note)
 
 
+@lru_cache(maxsize=1)  # a long text may be asked about once for each of its uses
 def _by_brackets(text: str) -> Located:
     try:
         use, *others = marked_uses(text)

@@ -62,7 +62,11 @@ class Layout:
             columns["start"], columns["end"] = offsets[0], offsets[1]
         group = nothing.fill_null("")
         for name in self.groups:
-            group = group + "\x1f" + as_text(frame[name]).fill_null("").str.strip_chars()
+            group = (
+                group
+                + "\x1f"
+                + as_text(frame[name]).fill_null("").str.strip_chars().str.normalize()
+            )
         return pl.DataFrame({**columns, "problem": problems, "group": group})
 
 

@@ -15,7 +15,7 @@ import polars as pl
 from senselens.errors import InputError
 from senselens.tables.header import HEAD_ROWS, Header, Wanted, filled_width, find_header
 from senselens.tables.source import Source
-from senselens.tables.table import Line, Table, batched
+from senselens.tables.table import Line, Rows, Table, batched
 
 MAX_CELL_LENGTH = 100_000_000
 _SEPARATORS = "\t,;|"
@@ -75,7 +75,7 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
         source.name,
         schema,
         survey.height,
-        lambda: batched(source.name, schema, read()),
+        lambda: map(_with_nulls, batched(source.name, schema, read())),
         source.checksum,
         has_header=header.row >= 0,
     )
@@ -154,7 +154,9 @@ def _survey(source: Source, dialect: _Dialect, header: Header) -> _Survey:
                 if len(cells) > width:
                     width = max(width, filled_width(cells))
                 if not (dialect.quoted or bare_quotes):
-                    bare_quotes = any('"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
+                    bare_quotes = '"' in "".join(cells) and any(
+                        '"' in cell and not _QUOTED.fullmatch(cell) for cell in cells
+                    )
         except csv.Error:
             return _Survey(height, width, uneven, bare_quotes, number + 1)
     return _Survey(height, width, uneven, bare_quotes, None)
@@ -165,5 +167,10 @@ def _line(number: int, cells: Sequence[str], width: int, separator: str) -> Line
     if len(cells) > width and filled_width(cells) > width:
         problem = f"more cells than the header; put quotes around a cell that holds {separator!r}"
         cells = [*cells[: width - 1], separator.join(cells[width - 1 :])]
-    values = [cell or None for cell in cells[:width]] + [None] * (width - len(cells))
-    return Line(number, values, sum(map(len, cells)), problem)
+    if len(cells) != width:
+        cells = [*cells, *[""] * width][:width]
+    return Line(number, cells, len("".join(cells)), problem)
+
+
+def _with_nulls(rows: Rows) -> Rows:
+    return replace(rows, frame=rows.frame.select(pl.all().replace("", None)))

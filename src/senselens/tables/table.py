@@ -48,7 +48,11 @@ class Rows:
 
     def floats(self, column: str) -> np.ndarray:
         """A column as numbers, with NaN for an empty cell or NA. `0,5` is a half."""
-        cells = pl.Series(self.cells(column), dtype=pl.String).str.replace("\u2212", "-")
+        cells = as_text(self.frame[column])
+        values = cells.cast(pl.Float64, strict=False)
+        if values.null_count() == cells.null_count() and values.is_finite().all():
+            return values.to_numpy(writable=True)
+        cells = cells.str.strip_chars().str.replace("\u2212", "-")
         cells = cells.set(cells.str.to_lowercase().is_in(_MISSING), None)
         commas = cells.filter(cells.str.contains(",", literal=True))
         if not commas.str.contains(_THOUSANDS).all():
