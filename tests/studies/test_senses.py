@@ -119,5 +119,6 @@ def test_the_real_model_tells_changed_words_from_a_stable_one(study, lens):
     found = study(PERIODS, lens)
     rows = {row["lemma"]: row for row in found.table.rows(named=True)}
     assert rows["mouse"]["gained"] == "mouse.n.04"
-    assert max(rows["mouse"]["p_adjusted"], rows["cloud"]["p_adjusted"]) < 0.05 < rows["bread"]["p"]
+    assert max(rows["mouse"]["p_adjusted"], rows["tweet"]["p_adjusted"]) < 0.05 < rows["bread"]["p"]
+    assert rows["tweet"]["gained"] == "unlisted"
     assert found.table["lemma"][-1] == "bread"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MAX_CLUSTERS = 6
 _USES_A_CLUSTER = 3
-_MIN_SILHOUETTE = 0.15
+_MIN_SILHOUETTE = 0.35  # best tells samples of one SemCor sense from samples of two
 _SAMPLE = 1000
 _CANDIDATES = 20
 
@@ -77,6 +77,9 @@ def _labels(
     for use, hits in zip(
         uses, index.search(unit(np.array(centres)), _CANDIDATES).concepts, strict=True
     ):
-        own = {sense.concept for sense in lens.dictionary.candidates(use.target, lemma=use.lemma)}
+        own = {
+            sense.concept
+            for sense in lens.dictionary.candidates(use.target, lemma=use.lemma, pos=use.pos)
+        }
         labels.append(next((lens.dictionary.members(c)[0] for c in hits if c not in own), None))
     return labels
