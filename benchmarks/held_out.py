@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import typer
 
 from benchmarks import wic
 from senselens import Lens
 from senselens.definitions import Definer
+from senselens.definitions.calibrating import bare
 from senselens.definitions.evaluation import precision
 from senselens.definitions.splits import Split, dictionary_examples, split_uses
 from senselens.definitions.training import Method, train_on
@@ -22,9 +24,8 @@ def held_out_split(data: Path, dictionary: Dictionary) -> Split:
     return split_uses(uses, dictionary, unseen_words=UNSEEN_WORDS, without=wic.sentences(data))
 
 
-def main(
-    data: Path, matcher: Path = typer.Argument(help="Where the matcher is, or is to be saved.")
-) -> None:
+def main(data: Path, matcher: Path) -> None:
+    """MATCHER is where the matcher is, or where it is to be saved after training."""
     lens = Lens()
     encoder, dictionary = lens.encoder, lens.dictionary
     split = held_out_split(data, dictionary)
@@ -35,8 +36,10 @@ def main(
     states = cached_vectors(encoder, readings, definer.layers, label="Embedding uses")
     for name, rows in {"seen": split.seen, "unseen": split.unseen}.items():
         tagged = split.part(rows)
-        queries = definer.matcher.queries([item.use for item in tagged], states[rows])
-        retrieved = definer.matcher.index(build=True).search(queries, 10).concepts
+        rankings = definer.rank(
+            [bare(item).use for item in tagged], states[rows], top=10, open=True
+        )
+        retrieved = np.array([[d.concept for d in ranking.definitions] for ranking in rankings])
         figures = (f"P@{k} {100 * precision(retrieved, tagged, k):.1f}" for k in (1, 5, 10))
         print(f"{name:8}{len(rows):7,} uses  ", "  ".join(figures))
     for name, share in wic.accuracies(data, encoder, definer).items():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from senselens.definitions.candidates import CLUES, choices, misspelt_senses
-from senselens.definitions.templates import definition_reading, member_readings
+from senselens.definitions.templates import member_readings
 from senselens.text.targets import locate
 
 
@@ -56,10 +56,8 @@ def test_one_slip_leads_to_the_word(wordnet, typo, meant):
 
 
 @pytest.mark.parametrize("causal", [False, True])
-def test_a_template_marks_every_member_and_the_definition(wordnet, causal):
+def test_a_template_marks_every_member(wordnet, causal):
     concept = wordnet.members(wordnet.sense("bank.n.02").concept)
-    members = member_readings(concept, causal=causal)
-    definition = definition_reading(concept, causal=causal)
-    marked = [reading.text[slice(*reading.part)] for reading in (*members, definition)]
-    assert marked == [*(sense.lemma for sense in concept), concept[0].definition]
-    assert (definition.part < members[0].part) == causal
+    readings = member_readings(concept, causal=causal)
+    assert [r.text[slice(*r.part)] for r in readings] == [sense.lemma for sense in concept]
+    assert readings[0].text.startswith(concept[0].definition) == causal

@@ -1,6 +1,5 @@
 """Fit a matcher's calibration to uses that it was not trained on."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -13,7 +12,7 @@ from senselens.definitions.calibration import Calibration, pair_features
 from senselens.definitions.candidates import CLUES
 from senselens.definitions.listed import rank_listed, similarities
 from senselens.definitions.matcher import Matcher
-from senselens.definitions.splits import EXAMPLE_ID, word_of
+from senselens.definitions.splits import word_of
 from senselens.definitions.trained import TrainedMatcher
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged
@@ -43,7 +42,7 @@ def calibrate(
         np.concatenate([cases.queries, cases.queries, narrowed.queries]),
     )
     calibration = replace(
-        _own_senses(matcher, dictionary, every_way, _own_tags(cases.uses)),
+        _own_senses(matcher, dictionary, every_way),
         open_sharpness=_open_sharpness(matcher, cases),
     )
     matcher = replace(matcher, calibration=calibration)
@@ -68,24 +67,14 @@ def narrow(uses: Sequence[Tagged]) -> list[Tagged]:
     return found
 
 
-def _own_tags(uses: Sequence[Tagged]) -> Counter[str]:
-    """WordNet counted SemCor's tags, so its counts would give these very uses away."""
-    return Counter(s.key for tagged in uses if tagged.id != EXAMPLE_ID for s in tagged.senses)
-
-
-def _own_senses(
-    matcher: Matcher, dictionary: Dictionary, cases: Cases, counted: Counter[str]
-) -> Calibration:
+def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Calibration:
     features, right, fits = [], [], []
     uses = [tagged.use for tagged in cases.uses]
     for choice, cosines in similarities(matcher, dictionary, uses, cases.queries):
-        clues = choice.clues.copy()
-        counts = [max(sense.count - counted[sense.key], 0) for sense in choice.senses]
-        clues[:, CLUES.index("count")] = np.log1p(counts)
         for row, own in zip(choice.rows, cosines, strict=True):
             wanted = {sense.concept for sense in cases.uses[row].senses}
             if any(found := [sense.concept in wanted for sense in choice.senses]):
-                features.append(torch.from_numpy(np.column_stack([own, clues])))
+                features.append(torch.from_numpy(np.column_stack([own, choice.clues])))
                 right.append(torch.tensor(found))
                 fits.append(own.max())
     start = matcher.calibration
@@ -94,11 +83,15 @@ def _own_senses(
     real = pad_sequence([torch.ones_like(row) for row in right], batch_first=True)
     table, gold = pad_sequence(features, batch_first=True), pad_sequence(right, batch_first=True)
 
+    # WordNet's counts and sense numbers come from SemCor, so they would give these uses away.
+    origin = torch.tensor([start.sharpness, *start.clue_weights])
+    fixed = torch.tensor([False, *(clue in ("count", "number") for clue in CLUES)])
+
     def loss(weights: torch.Tensor) -> torch.Tensor:
-        logits = (table @ weights).masked_fill(~real, _NEVER)
+        logits = (table @ origin.where(fixed, weights)).masked_fill(~real, _NEVER)
         return (logits.logsumexp(1) - logits.masked_fill(~gold, _NEVER).logsumexp(1)).sum()
 
-    sharpness, *weights = _minimise(loss, [start.sharpness, *start.clue_weights])
+    sharpness, *weights = _minimise(loss, origin.tolist())
     poor_fit = float(np.quantile(fits, _POOR_SHARE))
     return replace(start, sharpness=sharpness, clue_weights=weights, poor_fit=poor_fit)
 

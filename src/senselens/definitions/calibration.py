@@ -15,7 +15,7 @@ class Calibration:
 
     sharpness: float = 20.0
     """The weight of the cosine among a word's own senses."""
-    clue_weights: Sequence[float] = (0.5, -0.3, -2.0, 1.0)
+    clue_weights: Sequence[float] = (0.5, -0.4, -2.0, 1.0)
     """The weight of each of `candidates.CLUES` beside it."""
     open_sharpness: float = 20.0
     """The weight of the cosine in the whole dictionary."""

@@ -60,7 +60,8 @@ def misspelt_senses(dictionary: Dictionary, use: Use) -> list[Sense]:
 
 def _clues(target: str, sense: Sense, in_phrase: bool) -> tuple[float, ...]:
     lacks_capital = target.islower() and not sense.lemma.islower()
-    return math.log1p(sense.count), math.log(sense.number), lacks_capital, in_phrase
+    phrase_words = spelling(sense.lemma).count(" ") if in_phrase else 0
+    return math.log1p(sense.count), math.log(sense.number), lacks_capital, phrase_words
 
 
 def _others(senses: Iterable[Sense], own: Sequence[Sense]) -> tuple[Sense, ...]:
@@ -100,7 +101,7 @@ def _phrase_senses(dictionary: Dictionary, words: list[str], pos: str | None) ->
 
 def _edits(word: str) -> Iterator[str]:
     letters = {*string.ascii_lowercase, *word}
-    for cut in range(len(word) + 1):
+    for cut in range(1, len(word) + 1):  # the first letter is seldom the wrong one
         head, tail = word[:cut], word[cut:]
         yield head + tail[1:]
         yield head + tail[1:2] + tail[:1] + tail[2:]

@@ -8,18 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from senselens.definitions.calibration import pair_features
-from senselens.definitions.candidates import misspelt_senses
-from senselens.definitions.index import Index
 from senselens.definitions.listed import rank_listed
 from senselens.definitions.mapper import Mapper
 from senselens.definitions.matcher import Matcher
-from senselens.definitions.results import Definition, Ranking
+from senselens.definitions.results import Ranking
+from senselens.definitions.retrieval import Retriever
 from senselens.definitions.synonyms import other_words, synonyms
 from senselens.definitions.trained import TrainedMatcher, load_matcher, shipped_matcher
 from senselens.definitions.untrained import UntrainedMatcher
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import Dictionary
-from senselens.lexicon.senses import Sense
 from senselens.progress import notice
 from senselens.settings import FilePath
 from senselens.text.targets import quote
@@ -28,8 +26,7 @@ from senselens.text.uses import Use
 OPEN_TOP = 10
 """How many definitions open retrieval gives when all are asked for."""
 
-_NEIGHBOURS = 30
-_TYPO_BONUS = 7.0  # a sense one slip away starts a thousand times as likely as any other
+_NEIGHBOURS = 100
 
 
 class Definer:
@@ -53,7 +50,7 @@ class Definer:
         self.layers = matcher.layers
         self.trained = isinstance(matcher, TrainedMatcher)
         self._dictionary = dictionary
-        self._tokenizer = encoder.windower.tokenizer
+        self._retriever = Retriever(encoder, dictionary, matcher)
         self._said_unlisted = False
 
     def rank(
@@ -62,7 +59,7 @@ class Definer:
         """Each word's own senses; the whole dictionary's with `open` or for an unlisted word."""
         if not len(uses) or not self._dictionary.size:
             return [Ranking()] * len(uses)
-        return self._rank(uses, self.matcher.queries(uses, states), top, open=open)
+        return self._rank(uses, states, self.matcher.queries(uses, states), top, open=open)
 
     def synonyms(
         self, uses: Sequence[Use], states: np.ndarray, *, top: int = 5
@@ -73,8 +70,13 @@ class Definer:
         if isinstance(self.matcher, TrainedMatcher) and isinstance(self.matcher.model, Mapper):
             return self._reverse(self.matcher.model, uses, states, top)
         queries = self.matcher.queries(uses, states)
-        near = self._retrieve(uses, queries, _NEIGHBOURS, self.matcher.index(build=False))
-        listed = rank_listed(self.matcher, self._dictionary, uses, queries, None)
+        index = self.matcher.index(build=False)
+        near = (
+            self._retriever.retrieve(index, uses, queries, _NEIGHBOURS)
+            if index
+            else [()] * len(uses)
+        )
+        listed = rank_listed(self.matcher, self._dictionary, uses, queries, 1)
         return [
             synonyms(self._dictionary, use, own.definitions, others)[:top]
             for use, own, others in zip(uses, listed, near, strict=True)
@@ -92,13 +94,19 @@ class Definer:
         other = self.matcher.queries(other_uses, other_states)
         features = pair_features(
             (one * other).sum(axis=1),
-            self._rank(uses, one, None, open=False),
-            self._rank(other_uses, other, None, open=False),
+            self._rank(uses, states, one, None),
+            self._rank(other_uses, other_states, other, None),
         )
         return 1 / (1 + np.exp(-features @ np.array(self.matcher.calibration.same_weights)))
 
     def _rank(
-        self, uses: Sequence[Use], queries: np.ndarray, top: int | None, *, open: bool
+        self,
+        uses: Sequence[Use],
+        states: np.ndarray,
+        queries: np.ndarray,
+        top: int | None,
+        *,
+        open: bool = False,
     ) -> list[Ranking]:
         rankings = rank_listed(self.matcher, self._dictionary, uses, queries, top)
         readable = np.flatnonzero(np.isfinite(queries).all(axis=1)).tolist()
@@ -106,30 +114,13 @@ class Definer:
             return rankings
         if (index := self.matcher.index(build=open)) is None:
             self._say_unlisted(uses[rows[0]])
-        found = self._retrieve([uses[row] for row in rows], queries[rows], top or OPEN_TOP, index)
-        for row, definitions in zip(rows, found, strict=True):
-            rankings[row] = replace(rankings[row], definitions=definitions, open=bool(definitions))
-        return rankings
-
-    def _retrieve(
-        self, uses: Sequence[Use], queries: np.ndarray, top: int, index: Index | None
-    ) -> list[tuple[Definition, ...]]:
-        if index is None:
-            return [()] * len(uses)
-        own = [self._dictionary.candidates(u.target, lemma=u.lemma, pos=u.pos) for u in uses]
-        meant = [() if senses else self._meant(u) for u, senses in zip(uses, own, strict=True)]
-        hits = index.search(
-            queries,
-            top,
-            sharpness=self.matcher.calibration.open_sharpness,
-            bonuses=[{sense.concept: _TYPO_BONUS for sense in senses} for senses in meant],
+            return rankings
+        found = self._retriever.retrieve(
+            index, [uses[row] for row in rows], queries[rows], top or OPEN_TOP, states=states[rows]
         )
-        found = []
-        for row, (concepts, chances) in enumerate(zip(*hits, strict=True)):
-            names = {sense.concept: sense for sense in reversed([*own[row], *meant[row]])}
-            senses = (names.get(c) or self._dictionary.members(c)[0] for c in concepts.tolist())
-            found.append(tuple(map(Definition.of, senses, chances)) if chances[0] > 0 else ())
-        return found
+        for row, definitions in zip(rows, found, strict=True):
+            rankings[row] = replace(rankings[row], definitions=definitions, open=True)
+        return rankings
 
     def _reverse(
         self, mapper: Mapper, uses: Sequence[Use], states: np.ndarray, top: int
@@ -146,11 +137,6 @@ class Definer:
             other_words(self._dictionary, use, found.get(row, ()))[:top]
             for row, use in enumerate(uses)
         ]
-
-    def _meant(self, use: Use) -> Sequence[Sense]:
-        """What a misspelt target may stand for. A word that the model knows whole is no typo."""
-        pieces = self._tokenizer.encode(f" {use.target}", add_special_tokens=False)
-        return misspelt_senses(self._dictionary, use) if len(pieces) > 1 else ()
 
     def _say_unlisted(self, use: Use) -> None:
         if self._dictionary.size and not self._said_unlisted:

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from senselens.definitions.calibration import Calibration
+from senselens.definitions.headwords import Readout
 from senselens.definitions.index import Index
 from senselens.lexicon.senses import Sense
 from senselens.text.uses import Use
@@ -17,6 +18,9 @@ class Matcher(Protocol):
 
     @property
     def calibration(self) -> Calibration: ...
+
+    @property
+    def readout(self) -> Readout | None: ...
 
     def queries(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
         """From states of shape (uses, layers, width) to unit vectors: (uses, length)."""

@@ -7,24 +7,23 @@ from senselens.lexicon.dictionary import Dictionary
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
-_WORDS_A_NEIGHBOUR = 2
+_ALIKE = ("similar", "verb_group", "also", "hypernym")
+_LIKELY = 0.2  # of the best concept's probability
 
 
 def synonyms(
     dictionary: Dictionary, use: Use, listed: Sequence[Definition], near: Sequence[Definition]
 ) -> tuple[str, ...]:
     """From the word's ranked senses, and the concepts nearest to its use."""
-    if not (listed or near):
-        return ()
-    best = (listed or near)[0]
-    members = dictionary.members(best.concept)
-    # Opposites, and the word's other senses, lie near the use but do not mean the same.
-    opposites = [sense for member in members for sense in dictionary.related(member, "antonym")]
-    barred = {sense.concept for sense in opposites} | {own.concept for own in listed}
-    for neighbour in near:
-        if neighbour.pos == best.pos and neighbour.concept not in barred:
-            members += dictionary.members(neighbour.concept)[:_WORDS_A_NEIGHBOUR]
-    return other_words(dictionary, use, [sense.lemma for sense in members])
+    if not listed:
+        likely = [d for d in near if d.probability >= _LIKELY * near[0].probability]
+        return other_words(dictionary, use, [d.lemma for d in likely if d.pos == near[0].pos])
+    members = dictionary.members(listed[0].concept)
+    # Nearness alone also brings opposites and mere associates: "wrong", or "cat" for "mouse".
+    alike = {sense.concept for sense in dictionary.related(members[0], *_ALIKE)}
+    concepts = [listed[0].concept, *(d.concept for d in near if d.concept in alike)]
+    words = [sense.lemma for concept in concepts for sense in dictionary.members(concept)]
+    return other_words(dictionary, use, words)
 
 
 def other_words(dictionary: Dictionary, use: Use, words: Sequence[str]) -> tuple[str, ...]:

@@ -33,12 +33,6 @@ def member_readings(concept: Concept, *, causal: bool) -> list[Reading]:
     ]
 
 
-def definition_reading(concept: Concept, *, causal: bool) -> Reading:
-    """The definition as a target in that same text."""
-    text, size = member_readings(concept, causal=causal)[0].text, len(concept[0].definition)
-    return Reading(text, (0, size) if causal else (len(text) - size, len(text)))
-
-
 def example_readings(dictionary: Dictionary, concept: Concept) -> list[Reading]:
     return use_readings([use for _, use in concept_examples(dictionary, concept[0].concept)])
 

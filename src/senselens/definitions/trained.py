@@ -1,7 +1,7 @@
 """A trained matcher and its file."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +10,7 @@ import numpy as np
 from senselens import store
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.contrastive.towers import ARCHITECTURE, UseTower
+from senselens.definitions.headwords import Readout
 from senselens.definitions.index import Index
 from senselens.definitions.mapper import load_mapper
 from senselens.encoder import Encoder
@@ -40,6 +41,7 @@ class TrainedMatcher:
     model: QueryModel
     concepts: Index
     calibration: Calibration
+    readout: Readout | None = None
 
     @property
     def layers(self) -> tuple[int, ...]:
@@ -56,7 +58,9 @@ class TrainedMatcher:
 
     def save(self, path: Path, encoder: Encoder, dictionary: Dictionary) -> None:
         model = self.model.stored()
-        arrays = model.arrays | {f"index.{name}": a for name, a in vars(self.concepts).items()}
+        arrays = (
+            model.arrays | _prefixed("index", self.concepts) | _prefixed("readout", self.readout)
+        )
         info = model.info | {"calibration": asdict(self.calibration), "model_name": encoder.name}
         store.save(path, KIND, _source(encoder, dictionary), store.Stored(arrays, info))
 
@@ -76,9 +80,22 @@ def _source(encoder: Encoder, dictionary: Dictionary) -> store.Source:
 
 
 def _restore(stored: store.Stored, encoder: Encoder) -> TrainedMatcher:
-    index = Index(**{f.name: stored.arrays.pop(f"index.{f.name}") for f in fields(Index)})
-    calibration = Calibration(**stored.info["calibration"])
-    return TrainedMatcher(_query_model(stored, encoder), index, calibration)
+    index, readout = _taken("index", stored.arrays), _taken("readout", stored.arrays)
+    return TrainedMatcher(
+        _query_model(stored, encoder),
+        Index(**index),
+        Calibration(**stored.info["calibration"]),
+        Readout(**readout) if readout else None,
+    )
+
+
+def _prefixed(prefix: str, part: Index | Readout | None) -> dict[str, np.ndarray]:
+    return {f"{prefix}.{name}": array for name, array in vars(part).items()} if part else {}
+
+
+def _taken(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    names = [name for name in arrays if name.startswith(f"{prefix}.")]
+    return {name.removeprefix(f"{prefix}."): arrays.pop(name) for name in names}
 
 
 def _query_model(stored: store.Stored, encoder: Encoder) -> QueryModel:

@@ -10,11 +10,11 @@ import numpy as np
 from senselens.definitions import mapper as papers
 from senselens.definitions.calibrating import Cases, bare, calibrate, narrow
 from senselens.definitions.calibration import Calibration
-from senselens.definitions.contrastive.training import EPOCHS, train_towers
+from senselens.definitions.contrastive.training import EPOCHS, PLENTY, train_towers
 from senselens.definitions.evaluation import Accuracy, accuracy
 from senselens.definitions.index import Index
 from senselens.definitions.listed import rank_listed
-from senselens.definitions.splits import Split, dictionary_examples, split_uses
+from senselens.definitions.splits import EXAMPLE_ID, Split, dictionary_examples, split_uses
 from senselens.definitions.trained import QueryModel, TrainedMatcher
 from senselens.definitions.vectors import cached_vectors, use_readings
 from senselens.encoder import Encoder
@@ -84,7 +84,7 @@ def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Met
     model: QueryModel
     gloss_model = method.gloss_model or _gloss_model(dictionary, method)
     if method.mapper is None:
-        model, keys, final_keys = train_towers(
+        learnt = train_towers(
             encoder,
             dictionary,
             split,
@@ -93,6 +93,7 @@ def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Met
             epochs=method.epochs or EPOCHS,
             seed=method.seed,
         )
+        model, keys, final_keys, readout = learnt
     else:
         model, keys = papers.train_mapper(
             encoder,
@@ -106,10 +107,16 @@ def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Met
             epochs=method.epochs or papers.training.EPOCHS,
             seed=method.seed,
         )
-        final_keys = keys
+        final_keys, readout = keys, None
     dev = _cases(encoder, model, split.part(split.dev))
-    matcher = TrainedMatcher(model, Index.of(keys), Calibration())
-    matcher = calibrate(matcher, dictionary, dev, _cases(encoder, model, narrow(dev.uses)))
+    # Running text has taught the matcher how common each sense is, which examples cannot.
+    running = sum(tagged.id != EXAMPLE_ID for tagged in split.uses) >= PLENTY
+    start = Calibration(clue_weights=(0.05, -0.45, -2.0, 1.0)) if running else Calibration()
+    # Most people who mean a phrase mark all of it, so only some phrases are narrowed.
+    narrowed = _cases(encoder, model, narrow(dev.uses)[::3])
+    matcher = calibrate(
+        TrainedMatcher(model, Index.of(keys), start, readout), dictionary, dev, narrowed
+    )
     held_out = _held_out(matcher, dictionary, dev)
     return Trained(replace(matcher, concepts=Index.of(final_keys)), len(split.train), held_out)
 

@@ -30,6 +30,7 @@ class UntrainedMatcher:
     """A sense's key is its word in `word : definition`, plus the mean of its examples."""
 
     calibration = Calibration()
+    readout = None
 
     def __init__(self, encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> None:
         self.layers = tuple(layers)

@@ -1,15 +1,15 @@
-"""What the concept tower reads: a concept's template by two models, and its neighbours'."""
+"""What the concept tower reads: a concept's words, its definition, and its neighbours'."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
+from senselens.definitions.headwords import Headwords
 from senselens.definitions.reference import standardise
 from senselens.definitions.templates import (
     Concept,
-    all_concepts,
-    definition_reading,
     member_readings,
     template,
 )
@@ -25,36 +25,48 @@ RELATED = (
     *("holo_member", "holo_part", "holo_substance", "mero_member", "mero_part", "mero_substance"),
 )
 
-_AXES = 128
+_AXES = 192
+_CATEGORIES = 64
 _ROWS_AT_ONCE = 8192
 _CATEGORY_WEIGHT = 4.0
 
 
 def concept_features(
-    encoder: Encoder,
-    gloss: Encoder,
-    dictionary: Dictionary,
-    layers: Sequence[int],
-    usual: np.ndarray,
+    dictionary: Dictionary, concepts: Sequence[Concept], anchors: torch.Tensor, gloss: Encoder
 ) -> torch.Tensor:
-    """(concepts, features), beginning with the template by `encoder` and then by `gloss`."""
-    concepts = all_concepts(dictionary)
-    members, definitions = _read_templates(encoder, concepts, layers, usual)
+    """(concepts, features), beginning with the anchors and then the template by `gloss`."""
     texts = [Reading(template(concept), "mean") for concept in concepts]
     sentences = cached_vectors(gloss, texts, [gloss.depth], label="Embedding definitions")
     glosses = _standard(torch.from_numpy(sentences[:, 0]).float().nan_to_num())
-    brief = torch.cat([_reduced(glosses, _AXES), _reduced(members, _AXES)], dim=1)
-    categories = [f"{dictionary.category(c[0].concept)} {c[0].pos}" for c in concepts]
+    brief = _reduced(glosses)
+    categories = [dictionary.category(c[0].concept) or c[0].pos for c in concepts]
     kinds = torch.from_numpy(np.unique(categories, return_inverse=True)[1])
     parts = (
-        members,
+        anchors,
         glosses,
-        _reduced(definitions, 2 * _AXES),
         neighbour_means(dictionary, BROADER, brief),
         neighbour_means(dictionary, RELATED, brief),
-        _CATEGORY_WEIGHT * torch.nn.functional.one_hot(kinds.clamp(max=_AXES)),
+        _CATEGORY_WEIGHT * F.one_hot(kinds % _CATEGORIES, _CATEGORIES),
     )
     return torch.cat([part.half() for part in parts], dim=1)
+
+
+def headword_anchors(encoder: Encoder, concepts: Sequence[Concept]) -> torch.Tensor:
+    """Each concept's words without context, which cost no pass of the model: (concepts, width)."""
+    words = Headwords(encoder)([sense.lemma for concept in concepts for sense in concept])
+    anchors = F.normalize(_member_means(words, concepts), dim=1) * encoder.width**0.5
+    return F.pad(anchors, (0, encoder.width - anchors.shape[1]))  # ALBERT's are narrower
+
+
+def template_anchors(
+    encoder: Encoder, concepts: Sequence[Concept], layers: Sequence[int], usual: np.ndarray
+) -> torch.Tensor:
+    """Each concept's words in its template, which match uses untrained: (concepts, width)."""
+    readings = [r for concept in concepts for r in member_readings(concept, causal=encoder.causal)]
+    states = cached_vectors(encoder, readings, layers, label="Embedding the dictionary")
+    blocks = np.array_split(states, len(states) // _ROWS_AT_ONCE + 1)
+    vectors = torch.cat([torch.from_numpy(standardise(b, usual).mean(axis=1)) for b in blocks])
+    return _member_means(vectors.nan_to_num_(), concepts)
 
 
 def neighbour_means(
@@ -69,31 +81,18 @@ def neighbour_means(
     return sums / torch.bincount(links[:, 0], minlength=len(vectors)).clamp(min=1)[:, None]
 
 
-def _read_templates(
-    encoder: Encoder, concepts: Sequence[Concept], layers: Sequence[int], usual: np.ndarray
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """The mean vector of each concept's members, and of its definition: (concepts, width)."""
-    readings, owners = [], []
-    for number, concept in enumerate(concepts):
-        readings += member_readings(concept, causal=encoder.causal)
-        readings.append(definition_reading(concept, causal=encoder.causal))
-        owners += [2 * number] * len(concept) + [2 * number + 1]
-    states = cached_vectors(encoder, readings, layers, label="Embedding the dictionary")
-    rows, sums = torch.tensor(owners), torch.zeros(2 * len(concepts), encoder.width)
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        some = slice(first, first + _ROWS_AT_ONCE)
-        vectors = torch.from_numpy(standardise(states[some], usual).mean(axis=1))
-        sums.index_add_(0, rows[some], vectors.nan_to_num())
-    means = sums.div_(torch.bincount(rows)[:, None])
-    return means[::2], means[1::2]
+def _member_means(vectors: torch.Tensor, concepts: Sequence[Concept]) -> torch.Tensor:
+    starts = torch.tensor([0, *map(len, concepts[:-1])]).cumsum(0)
+    return F.embedding_bag(torch.arange(len(vectors)), vectors, starts)
 
 
 def _standard(vectors: torch.Tensor) -> torch.Tensor:
-    return (vectors - vectors.mean(dim=0)) / vectors.std(dim=0, correction=0).clamp(min=1e-6)
+    """Some dimensions of a sentence model hardly vary, and are not to be blown up."""
+    spread = vectors.std(dim=0, correction=0)
+    return (vectors - vectors.mean(dim=0)) / spread.clamp(min=0.1 * float(spread.mean()) + 1e-9)
 
 
-def _reduced(vectors: torch.Tensor, axes: int) -> torch.Tensor:
-    """The first principal components, at unit variance on average."""
-    vectors = _standard(vectors)
-    reduced = vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -axes:]
+def _reduced(vectors: torch.Tensor) -> torch.Tensor:
+    """The first principal components of centred vectors, at unit variance on average."""
+    reduced = vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -_AXES:]
     return reduced / reduced.std(correction=0).clamp(min=1e-6)

@@ -47,7 +47,7 @@ class UseNetwork(nn.Module):
 
 
 class Towers(nn.Module):
-    """A concept's template goes through the projection that uses go through."""
+    """A concept's anchor goes through the projection that uses go through."""
 
     def __init__(self, usual: np.ndarray, gloss_width: int, features: int) -> None:
         super().__init__()
@@ -63,8 +63,8 @@ class Towers(nn.Module):
         # One mask for the whole batch: drawing one for each concept costs as much as the products.
         features = features * F.dropout(torch.ones_like(features[0]), _DROPOUT, self.training)
         width = self.uses.projection.in_features
-        template, gloss, _ = features.tensor_split([width, width + self.gloss.in_features], dim=1)
-        keys = self.uses.projection(template) + self.gloss(gloss) + self.correction(features)
+        anchor, gloss, _ = features.tensor_split([width, width + self.gloss.in_features], dim=1)
+        keys = self.uses.projection(anchor) + self.gloss(gloss) + self.correction(features)
         return F.normalize(keys.float(), dim=1)
 
 

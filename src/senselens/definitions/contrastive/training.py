@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,31 +10,43 @@ import xxhash
 from torch.nn import functional as F
 
 from senselens.definitions.contrastive.features import (
-    BROADER,
-    RELATED,
     concept_features,
-    neighbour_means,
+    headword_anchors,
+    template_anchors,
 )
+from senselens.definitions.contrastive.keys import refined_keys
 from senselens.definitions.contrastive.lessons import Lessons
 from senselens.definitions.contrastive.towers import Towers, UseTower
 from senselens.definitions.fitting import Course, fit
+from senselens.definitions.headwords import Headwords, Readout
 from senselens.definitions.reference import load_reference
 from senselens.definitions.splits import Split
+from senselens.definitions.templates import all_concepts
 from senselens.definitions.vectors import cached_vectors, use_readings
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
 
-EPOCHS = 6
+EPOCHS = 4
+PLENTY = 20_000
+"""From this many uses on, reading every definition with the model itself adds little."""
 
-_RATE = 2e-3
+_RATE = 2.5e-3
 _WARM_UP = 0.05
 _WEIGHT_DECAY = 0.05
-_OPEN_SHARE = 0.5
+_OPEN_SHARE = 0.35
 _STRANGERS = 256
-_NEIGHBOUR_WEIGHT = 0.3
 _KEYS_AT_ONCE = 4096
 _NEVER = -1e4
+
+
+class Learnt(NamedTuple):
+    tower: UseTower
+    keys: np.ndarray
+    """They know the uses of `Split.train`."""
+    final_keys: np.ndarray
+    """They know those of `Split.dev` as well."""
+    readout: Readout | None
 
 
 def train_towers(
@@ -45,11 +58,16 @@ def train_towers(
     gloss_model: str,
     epochs: int,
     seed: int,
-) -> tuple[UseTower, np.ndarray, np.ndarray]:
-    """The use tower, keys that know `split.train`, and keys that know `split.dev` as well."""
+) -> Learnt:
     gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.precision)
-    reference = load_reference(encoder, dictionary, layers)
-    features = concept_features(encoder, gloss, dictionary, layers, reference.templates)
+    reference, concepts = load_reference(encoder, dictionary, layers), all_concepts(dictionary)
+    plenty = len(split.train) >= PLENTY
+    anchors = (
+        headword_anchors(encoder, concepts)
+        if plenty
+        else template_anchors(encoder, concepts, layers, reference.templates)
+    )
+    features = concept_features(dictionary, concepts, anchors, gloss)
     uses = [tagged.use for tagged in split.uses]
     states = cached_vectors(encoder, use_readings(uses), layers, label="Embedding uses")
     readable = np.isfinite(states[:, :, 0]).all(axis=1)
@@ -82,12 +100,19 @@ def train_towers(
         keys = torch.cat([towers.eval().keys(b.to(encoder.device).float()).cpu() for b in blocks])
     tower = UseTower(towers.uses, layers)
     queries = torch.from_numpy(tower(uses, states))
-    concepts = torch.tensor([tagged.senses[0].concept for tagged in split.uses], dtype=torch.long)
+    owners = torch.tensor([tagged.senses[0].concept for tagged in split.uses], dtype=torch.long)
     first, final = (
-        _drawn_to_uses(dictionary, keys, queries[rows], concepts[rows])
+        refined_keys(dictionary, concepts, keys, queries[rows], owners[rows])
         for rows in (train, np.concatenate([train, dev]))
     )
-    return tower, first, final
+    return Learnt(tower, first, final, _readout(encoder, split, states, train) if plenty else None)
+
+
+def _readout(encoder: Encoder, split: Split, states: np.ndarray, rows: np.ndarray) -> Readout:
+    """From one use of each word form."""
+    chosen = list({split.uses[row].use.target.lower(): row for row in rows.tolist()}.values())
+    lemmas = Headwords(encoder)([split.uses[row].senses[0].lemma for row in chosen])
+    return Readout.fit(states[chosen], lemmas)
 
 
 def _loss(
@@ -117,14 +142,3 @@ def _loss(
     return torch.lerp(
         among_own, F.cross_entropy(open_sharpness * cosines, places[:, 0]), _OPEN_SHARE
     )
-
-
-def _drawn_to_uses(
-    dictionary: Dictionary, keys: torch.Tensor, queries: torch.Tensor, concepts: torch.Tensor
-) -> np.ndarray:
-    """Move each key toward its concept's uses, and share that with the concepts linked to it."""
-    counts = torch.bincount(concepts, minlength=len(keys))[:, None]
-    sums = torch.zeros_like(keys).index_add_(0, concepts, queries)
-    moved = F.normalize(keys + sums / (counts + 1), dim=1)
-    shared = neighbour_means(dictionary, BROADER + RELATED, moved)
-    return F.normalize(moved + _NEIGHBOUR_WEIGHT * shared, dim=1).numpy()

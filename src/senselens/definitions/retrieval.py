@@ -1,0 +1,108 @@
+"""Open retrieval: rank the whole dictionary's concepts for a use."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from senselens.definitions.arrays import softmax
+from senselens.definitions.candidates import misspelt_senses
+from senselens.definitions.headwords import Headwords
+from senselens.definitions.index import Hits, Index
+from senselens.definitions.matcher import Matcher
+from senselens.definitions.results import Definition
+from senselens.encoder import Encoder
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.senses import Sense
+from senselens.text.uses import Use
+
+_SHORTLIST = 30
+_HEADWORD_WEIGHT = 0.5  # against 1 for the key
+_USES_AT_ONCE = 256
+
+
+class Retriever:
+    def __init__(self, encoder: Encoder, dictionary: Dictionary, matcher: Matcher) -> None:
+        self._encoder, self._dictionary, self._matcher = encoder, dictionary, matcher
+
+    def retrieve(
+        self,
+        index: Index,
+        uses: Sequence[Use],
+        queries: np.ndarray,
+        top: int,
+        *,
+        states: np.ndarray | None = None,
+    ) -> list[tuple[Definition, ...]]:
+        """With `states`, the best concepts are weighed again by how well their words fit."""
+        found = []
+        for first in range(0, len(uses), _USES_AT_ONCE):
+            rows = slice(first, first + _USES_AT_ONCE)
+            some = None if states is None else states[rows]
+            found += self._block(index, uses[rows], queries[rows], top, some)
+        return found
+
+    def _block(
+        self,
+        index: Index,
+        uses: Sequence[Use],
+        queries: np.ndarray,
+        top: int,
+        states: np.ndarray | None,
+    ) -> list[tuple[Definition, ...]]:
+        own = [self._dictionary.candidates(use.target, lemma=use.lemma) for use in uses]
+        meant = [() if senses else self._meant(use) for use, senses in zip(uses, own, strict=True)]
+        hits = index.search(
+            queries,
+            max(top, _SHORTLIST),
+            sharpness=self._matcher.calibration.open_sharpness,
+            bonuses=[{s.concept: _typo_bonus(s) for s in reversed(senses)} for senses in meant],
+        )
+        # An unlisted word has no headword to recover: look-alikes would only mislead.
+        listed = np.flatnonzero(list(map(bool, own)))
+        if states is not None and self._matcher.readout and len(listed):
+            self._reweigh(hits, listed, self._matcher.readout(states[listed]))
+        return [
+            self._named(concepts, chances, [*own[row], *meant[row]], top)
+            for row, (concepts, chances) in enumerate(zip(*hits, strict=True))
+        ]
+
+    def _reweigh(self, hits: Hits, rows: np.ndarray, lemmas: np.ndarray) -> None:
+        """Share out each shortlist's probability anew, in place."""
+        concepts, places = np.unique(hits.concepts[rows, :_SHORTLIST], return_inverse=True)
+        members = [self._dictionary.members(concept) for concept in concepts.tolist()]
+        words = self._headwords([sense.lemma for senses in members for sense in senses])
+        starts = np.cumsum([0, *map(len, members[:-1])])
+        best = np.maximum.reduceat((torch.from_numpy(lemmas) @ words.T).numpy(), starts, axis=1)
+        cosines = np.take_along_axis(best, places.reshape(len(rows), -1), axis=1)
+        chances = hits.probabilities[rows, :_SHORTLIST]
+        weight = _HEADWORD_WEIGHT * self._matcher.calibration.open_sharpness
+        shares = softmax(np.log(chances.clip(1e-30)) + weight * cosines)
+        hits.probabilities[rows, :_SHORTLIST] = shares * chances.sum(axis=1, keepdims=True)
+
+    def _named(
+        self, concepts: np.ndarray, chances: np.ndarray, own: Sequence[Sense], top: int
+    ) -> tuple[Definition, ...]:
+        """A concept goes by the target's own sense if it has one, or else by its first."""
+        if np.isnan(chances[0]):
+            return ()
+        order = np.argsort(-chances, kind="stable")[:top]
+        names = {sense.concept: sense for sense in reversed(own)}
+        senses = (names.get(c) or self._dictionary.members(c)[0] for c in concepts[order].tolist())
+        return tuple(map(Definition.of, senses, chances[order]))
+
+    def _meant(self, use: Use) -> Sequence[Sense]:
+        """What a misspelt target may stand for. A word that the model knows whole is no typo."""
+        pieces = self._encoder.windower.tokenizer.encode(f" {use.target}", add_special_tokens=False)
+        return misspelt_senses(self._dictionary, use) if len(pieces) > 1 else ()
+
+    @cached_property
+    def _headwords(self) -> Headwords:
+        return Headwords(self._encoder)
+
+
+def _typo_bonus(sense: Sense) -> float:
+    """A near miss of a long, common word is seldom chance; that of a short, rare one often is."""
+    return 2.0 * (len(sense.lemma) - 2) + 2.0 * math.log1p(sense.count)
