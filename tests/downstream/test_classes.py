@@ -74,7 +74,7 @@ def test_one_class_or_a_question_answerer_is_refused(tuned, table):
 
 def test_pairs_are_found_and_incomplete_rows_are_reported(tmp_path, caplog):
     path = tmp_path / "pairs.csv"
-    path.write_text("Sentence 1;Sentence 2;Label\na;b;Yes\nc;;no\nd;e;\nf;g;yes \n")
+    path.write_text("Sentence 1;Sentence 2;Label\na;b;Yes\nc;;no\nd;e;\nf;g;yes. \n")
     examples = read_examples(path, label="label")
     assert examples.texts == [("a", "b"), ("f", "g")]
     assert examples.classes() == ["Yes", "Yes"]

@@ -83,3 +83,10 @@ def test_a_scale_and_its_reverse_share_equally():
 def test_an_empty_text_is_refused(tuned):
     with pytest.raises(InputError, match="empty"):
         decision(tuned(), " ")
+
+
+def test_the_scales_that_moved_the_logit_come_first(tuned, texts):
+    for text in texts[:8]:
+        found = decision(tuned("bert", 1), text)
+        pushes = found.contributions["contribution"] * np.sign(found.logit - found.reference_logit)
+        assert pushes.is_sorted(descending=True)

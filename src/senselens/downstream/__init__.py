@@ -1,7 +1,8 @@
 """Scales inside other models: features, heads and explained decisions."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from senselens.lazy import on_first_use
 
 if TYPE_CHECKING:
     from senselens.downstream.classes import separation
@@ -21,10 +22,4 @@ _HOMES = {
     "retrain": "scale_model",
     "separation": "classes",
 }
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use: the views need the results, but neither torch nor scikit-learn."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'senselens.downstream' has no attribute {name!r}")
-    return getattr(import_module(f"senselens.downstream.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

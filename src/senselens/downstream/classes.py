@@ -1,6 +1,7 @@
 """The scales that most separate a classifier's classes (SensePOLAR's section 4.2)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,10 +9,10 @@ import polars as pl
 from senselens import stats
 from senselens.downstream.answers import Answering
 from senselens.downstream.examples import Examples, read_examples
-from senselens.downstream.fine_tuned import FineTuned
+from senselens.downstream.fine_tuned import FineTuned, Texts
 from senselens.downstream.results import CAVEAT, Separation, poles_of
 from senselens.downstream.states import States
-from senselens.downstream.tasks import Regression
+from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
 from senselens.lens import ScaleNames
 from senselens.progress import notice
@@ -48,34 +49,36 @@ def separation(
         space = model.builder.space(model.lens.named(scales))
     else:
         space = model.space(scales)
-    states = model.read(examples.texts)
-    classes, order = _classes(model, examples, states)
+    # Bad labels are refused before the encoder's pass, which predictions need first.
+    texts = examples.texts if examples.label else model.read(examples.texts)
+    comparisons = _comparisons(*_classes(model, examples, texts), reference)
+    states = model.read(texts)
     weights = space.weights if method == "basis" else _common_unit(space)
-    frames = [
-        _compare(space, weights, states, sides, names)
-        for names, sides in _comparisons(classes, order, reference).items()
-    ]
+    frames = [_compare(space, weights, states, sides, who) for who, sides in comparisons.items()]
     frame = pl.concat(frames).sort(pl.col("difference").abs(), descending=True, maintain_order=True)
     notes = list(examples.notes)
     if frame["ci_low"].has_nulls():
         notes.append(f"A class with fewer than {stats.MIN_UNITS} texts gets no interval.")
         notice(notes[-1])
+    return Separation(like(table, frame), _record(model, examples, method) | {"notes": notes})
+
+
+def _record(model: FineTuned, examples: Examples, method: str) -> dict[str, Any]:
     source = f"the column {examples.label!r}" if examples.label else "the model's predictions"
-    record = model.lens.record | {
+    return model.lens.record | {
         "method": method,
         "unit": _UNITS[method],
+        "table": examples.rows.name,
+        "texts": len(examples.texts),
         "classes": source,
-        "texts": len(states),
         "description": (
             f"Each text's first token was read at the model's last layer. Classes came from "
-            f"{source}, and their means were compared on {len(space.scales):,} scales built from "
-            f"the same model, in {_UNITS[method]}. Intervals are Welch's at 95%, each for its "
-            "own scale; a repeated text counts once."
+            f"{source}, and their means were compared on scales built from the same model, in "
+            f"{_UNITS[method]}. Intervals are Welch's at 95%, each for its own scale; a repeated "
+            "text counts once."
         ),
         "caveat": CAVEAT,
-        "notes": notes,
     }
-    return Separation(like(table, frame), record)
 
 
 def _common_unit(space: Space) -> np.ndarray:
@@ -87,16 +90,16 @@ def _common_unit(space: Space) -> np.ndarray:
     return unit(space.axes) / np.sqrt(np.trace(space.reference.covariance))
 
 
-def _classes(model: FineTuned, examples: Examples, states: States) -> tuple[np.ndarray, list[str]]:
+def _classes(model: FineTuned, examples: Examples, texts: Texts) -> tuple[np.ndarray, list[str]]:
     """Each text's class, and the classes in order. Numbers are split at their median."""
-    if isinstance(model.task, Regression):
-        values = examples.numbers() if examples.label else model.predict(states)
+    if isinstance(model.task, Classification):
+        classes = np.array(examples.classes()) if examples.label else model.predict(texts)
+        known = [name.casefold() for name in model.task.classes]
+    else:
+        values = examples.numbers() if examples.label else model.predict(texts)
         middle = np.median(values)
         high = values > middle if middle < values.max() else values == middle
         classes, known = np.where(high, "high", "low"), ["low", "high"]
-    else:
-        classes = np.array(examples.classes()) if examples.label else model.predict(states)
-        known = [name.casefold() for name in model.task.classes]
     found = sorted(set(classes.tolist()))
     if not 2 <= len(found) <= MAX_CLASSES:
         raise InputError(

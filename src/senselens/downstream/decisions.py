@@ -19,6 +19,7 @@ from senselens.scales.reference import unit
 from senselens.scales.space import Space
 
 MAX_SHOWN = 50
+_OBSCURE = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,20 +105,32 @@ def _reference(model: FineTuned, states: States, texts: Texts | None) -> tuple[n
 
 
 def _telling(basis: Space, offsets: np.ndarray, gradients: np.ndarray, count: int) -> Space:
-    """The scales that would each, alone, explain the most of the change in the logit."""
+    """The scales that moved the logit both alone and as coordinates, everyday ones first.
+
+    Alone, hundreds of nearly parallel axes explain about as much, whatever the text. Coordinates
+    are particular to the text, but favour obscure axes.
+    """
     if count < 1:
         raise InputError(f"top is {count!r}; it must be a whole number from 1.")
-    axes = unit(basis.axes).T
-    alone = ((offsets @ axes) * (gradients @ axes)).sum(axis=0)
-    strength = alone * np.sign(np.sum(offsets * gradients))
-    # After fine-tuning, the axes that matter are nearly parallel, so only their words can differ.
-    return basis.subset(distinct(basis, strength, count, cosine=1))
+    forward, axes = gradients * np.sign(np.sum(offsets * gradients)), unit(basis.axes)
+    alone = np.maximum(_shares(axes, axes, offsets, forward), 0)
+    jointly = np.maximum(_shares(basis.weights, basis.axes, offsets, forward), 1e-9)
+    synonyms = basis.head_starts.mean(axis=1)
+    everyday = _OBSCURE + synonyms / max(synonyms.max(), 1e-9)
+    # The axes that matter are near-duplicates by angle, so only their words can differ.
+    return basis.subset(distinct(basis, alone**2 * jointly * everyday, count, cosine=1))
+
+
+def _shares(
+    weights: np.ndarray, axes: np.ndarray, offsets: np.ndarray, gradients: np.ndarray
+) -> np.ndarray:
+    """The move along each axis, times the logit's slope along it: (scales,)."""
+    return ((offsets @ weights.T) * (gradients @ axes.T)).sum(axis=0)
 
 
 def _on_basis(basis: Space, offsets: np.ndarray, gradients: np.ndarray) -> pl.DataFrame:
-    coordinates = offsets @ basis.weights.T
-    shares = (coordinates * (gradients @ basis.axes.T)).sum(axis=0)
-    table = _table(basis, coordinates, shares)
+    shares = _shares(basis.weights, basis.axes, offsets, gradients)
+    table = _table(basis, offsets @ basis.weights.T, shares)
     total = np.sum(offsets * gradients)
     if np.isclose(shares.sum(), total, rtol=1e-4, atol=1e-4):
         return table
@@ -126,9 +139,10 @@ def _on_basis(basis: Space, offsets: np.ndarray, gradients: np.ndarray) -> pl.Da
 
 
 def _table(space: Space, positions: np.ndarray, shares: np.ndarray) -> pl.DataFrame:
+    """The scales that did most to move the logit come first, and those that held it back last."""
     toward = pl.when(pl.Series(positions.sum(axis=0) > 0)).then("high").otherwise("low")
     table = poles_of(space).with_columns(toward=toward, contribution=shares)
-    return table.sort(pl.col("contribution").abs(), descending=True, maintain_order=True)
+    return table.sort("contribution", descending=bool(shares.sum() >= 0), maintain_order=True)
 
 
 def _description(origin: str) -> str:

@@ -1,25 +1,27 @@
 """A table of texts or pairs for a classifier, with their labels if it has any."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import numpy as np
 
 from senselens.corpus.shards import TEXT_COLUMNS
-from senselens.downstream.states import Text
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.tables import Rows, TableLike, read_table
 
+if TYPE_CHECKING:  # it brings in torch, which a bad table should not have to wait for
+    from senselens.downstream.states import Text
+
 MAX_TEXTS = 500_000
 _PAIR_COLUMNS = (
     ("text", "text_pair"),
-    ("text", "pair"),
     ("text1", "text2"),
     ("sentence1", "sentence2"),
     ("premise", "hypothesis"),
     ("question1", "question2"),
     ("question", "sentence"),
-    ("question", "context"),
     ("#1 String", "#2 String"),
 )
 _NO_LABEL = ("", "na", "n/a", "nan")
@@ -29,17 +31,18 @@ _NO_LABEL = ("", "na", "n/a", "nan")
 class Examples:
     """`texts` come from the positions `kept` of `rows`."""
 
-    texts: list[Text]
+    texts: list["Text"]
     label: str | None
     rows: Rows
     kept: list[int]
     notes: list[str]
 
     def classes(self) -> list[str]:
-        """The labels, each in the letter case in which it first occurs."""
+        """The labels, each as it is first spelled, whatever its case or a closing full stop."""
         cells = self.rows.cells(self.label)
         spellings: dict[str, str] = {}
-        return [spellings.setdefault(cells[row].casefold(), cells[row]) for row in self.kept]
+        keys = {row: normalize("NFKC", cells[row]).casefold().rstrip(".") for row in self.kept}
+        return [spellings.setdefault(key, cells[row]) for row, key in keys.items()]
 
     def numbers(self) -> np.ndarray:
         return self.rows.floats(self.label or "")[self.kept]

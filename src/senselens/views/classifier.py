@@ -38,4 +38,4 @@ def show_decision(result: Decision) -> None:
         ("this text", result.logit),
     ]
     odds = f" ({result.probability:.1%}) rather than {result.against}" if result.against else ""
-    show_table(pl.DataFrame(rows, ["", "logit"], orient="row"), f"Why {result.label}{odds}")
+    show_table(pl.DataFrame(rows, ["source", "logit"], orient="row"), f"Why {result.label}{odds}")
