@@ -5,6 +5,7 @@ from senselens import Lens
 from senselens.errors import InputError, StoreError
 from senselens.scales import embedder, sample
 from senselens.scales.scale import Scale
+from senselens.scales.terms import TermVectors
 from senselens.scales.words import word_vectors
 
 TEXTS = ["A [good] day.", "The [cold] river.", "She sat by the [bank]."]
@@ -92,6 +93,13 @@ def test_spaces_at_layers_equal_those_of_single_layers_and_take_one_pass(
     np.testing.assert_allclose(spaces[2].weights, alone.weights, atol=1e-4)
 
 
+def test_a_word_known_only_by_its_example_is_steadied_by_its_bare_reading(own_lens):
+    builder, (_, heat) = own_lens.builder(), own_lens.catalogue.own
+    both = own_lens.embed(["A [cold] day."]) + word_vectors(builder, ["cold"])
+    pole = builder.build([heat]).poles[0, 0] + builder.reference.mean
+    np.testing.assert_allclose(pole, both[0] / 2, atol=1e-4)
+
+
 def test_only_lists_are_drawn_again(own_lens):
     builder, rng = own_lens.builder(), np.random.default_rng(0)
     mood, heat = own_lens.catalogue.own
@@ -122,8 +130,7 @@ def test_a_wordnet_without_examples_gives_scales(tiny_model, write, monkeypatch)
 
 
 def test_the_default_models_built_in_scales_are_shipped(lens):
-    assert lens.builder().terms.is_ready(lens.catalogue.composites)
-    fresh = type(lens.builder().terms)(lens.builder().embedder, lens.dictionary, "projection")
+    fresh = TermVectors(lens.builder().embedder, lens.dictionary, "projection")
     assert fresh.is_ready(lens.catalogue.composites)
 
 

@@ -125,10 +125,10 @@ def _halves(builder: SpaceBuilder, members: Members, halves: np.ndarray) -> floa
 
 def _accuracy(right: np.ndarray, groups: np.ndarray, high: np.ndarray) -> tuple[float, ...]:
     """The mean of the two poles' shares of words placed rightly, so that chance is a half."""
-    shares = [
-        np.array([right[side & (groups == group)].mean() for group in np.unique(groups[side])])
-        for side in (~high, high)
-    ]
+    shares = []
+    for side in (~high, high):
+        _, word = np.unique(groups[side], return_inverse=True)
+        shares.append(np.bincount(word, right[side]) / np.bincount(word))
     effective = int(4 / sum(1 / len(each) for each in shares) + 1e-9)
     share = stats.share(np.full(effective, np.mean([each.mean() for each in shares])))
     return float(share.value), float(share.low), float(share.high)

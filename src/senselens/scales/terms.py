@@ -54,9 +54,13 @@ class TermVectors:
 
     def of_scales(self, scales: Sequence[Scale]) -> list[np.ndarray]:
         """For each scale, (terms, width) in the order of `Scale.terms`."""
-        keyed = [self._keyed(scale.low) + self._keyed(scale.high) for scale in scales]
-        known = self.find({key: wanted for terms in keyed for key, wanted in terms})
-        return [np.array([known[key] for key, _ in terms]) for terms in keyed]
+        known = self.find(self.wanted(scales))
+        return [
+            np.array(
+                [self._vector(term, pole, known) for pole in (s.low, s.high) for term in pole.terms]
+            )
+            for s in scales
+        ]
 
     def of_terms(self, terms: Sequence[Term]) -> np.ndarray:
         """Terms as members of a long list: (terms, width)."""
@@ -65,7 +69,9 @@ class TermVectors:
         return np.array([known[key] for key in keys]).reshape(-1, self.embedder.encoder.width)
 
     def wanted(self, scales: Sequence[Scale]) -> Wanted:
-        return dict(item for s in scales for pole in (s.low, s.high) for item in self._keyed(pole))
+        poles = (pole for scale in scales for pole in (scale.low, scale.high))
+        parts = (part for pole in poles for term in pole.terms for part in self._parts(term, pole))
+        return {term_key(term, widen=widen): (term, widen) for term, widen in parts}
 
     def is_ready(self, scales: Sequence[Scale]) -> bool:
         """Whether the scales' vectors are at hand without the model."""
@@ -99,9 +105,23 @@ class TermVectors:
             raise InputError(f"The model cannot read {quote(terms[row][0].word)}; leave it out.")
         return offsets
 
-    def _keyed(self, pole: Pole) -> list[tuple[str, tuple[Term, bool]]]:
-        widen = self._method != "basis" and len(pole.terms) < MANY_TERMS
-        return [(term_key(term, widen=widen), (term, widen)) for term in pole.terms]
+    def _parts(self, term: Term, pole: Pole) -> list[tuple[Term, bool]]:
+        """The term and, where examples are all that is known of it, its bare word.
+
+        One or two examples say as much about their grammar as about their word.
+        """
+        if self._method == "basis":
+            return [(term, False)]
+        own = term, len(pole.terms) < MANY_TERMS
+        only_examples = (
+            term.examples and not (term.sense or term.definition) and term.rating is None
+        )
+        return [own, (Term(term.word), False)] if only_examples else [own]
+
+    def _vector(self, term: Term, pole: Pole, known: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The bare word counts as one more example."""
+        own, *bare = (known[term_key(part, widen=widen)] for part, widen in self._parts(term, pole))
+        return own + (bare[0] - own) / (len(term.examples) + 1) if bare else own
 
     def _missing(self, wanted: Wanted) -> Wanted:
         for widen in {widen for key, (_, widen) in wanted.items() if key not in self._known}:
