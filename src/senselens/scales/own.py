@@ -1,23 +1,20 @@
 """Read a user's scales: from entries to terms with senses and examples."""
 
-import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
-from senselens.lexicon.examples import example_uses
-from senselens.lexicon.senses import Sense, sense_name
+from senselens.lexicon.senses import Sense
 from senselens.progress import notice
-from senselens.scales.choice import Candidates, choose_senses, names_a_sense, word_senses
+from senselens.scales.choice import Candidates, choose_senses, word_senses
+from senselens.scales.entries import cell_number, defined_alike, glossed, named_sense
 from senselens.scales.examples import cell_examples, corpus_examples
 from senselens.scales.problems import Problems, listing
 from senselens.scales.scale import Pole, Scale, Term
 from senselens.scales.sheets import Entry, read_entries
 from senselens.tables import TableLike
-from senselens.text.function_words import FUNCTION_WORDS
 from senselens.text.targets import TOKEN, fold, quote
 from senselens.text.uses import Use, parse_pos
 
@@ -51,7 +48,7 @@ def read_scales(
     """
     entries, problems = read_entries(source)
     if glossary:
-        entries = [_glossed(entry, glossary, problems) for entry in entries]
+        entries = [glossed(entry, glossary, problems) for entry in entries]
     drafts = _drafts(entries, dictionary, problems)
     if corpus is not None:
         _fill_from(corpus, drafts, dictionary, problems)
@@ -70,22 +67,6 @@ def read_scales(
 
 def sense_line(scale: str, pole: str, sense: Sense) -> str:
     return f"{scale}, {pole}: {sense.name} ({sense.definition})"
-
-
-def _glossed(entry: Entry, glossary: Dictionary, problems: Problems) -> Entry:
-    """The entry with the glossary's definition and examples written in, if it needs them."""
-    with suppress(InputError):  # then the word or its sense is left to the dictionary
-        pos = parse_pos(entry.pos) if entry.pos else None
-        named = named_sense(entry, pos, glossary)
-        senses = [named] if named else word_senses(glossary, entry.word, pos)
-        if senses and (named or not (entry.examples or entry.definition)):
-            sense = senses[0]
-            problems.note(entry.place, f"The glossary gives {sense.name} ({sense.definition}).")
-            examples = entry.examples or "\n".join(u.marked for u in example_uses(glossary, sense))
-            return entry._replace(
-                word=sense.lemma, sense="", examples=examples, definition=sense.definition
-            )
-    return entry
 
 
 def _drafts(entries: Sequence[Entry], dictionary: Dictionary, problems: Problems) -> list[_Draft]:
@@ -110,49 +91,12 @@ def _draft(entry: Entry, dictionary: Dictionary) -> _Draft:
         raise InputError("It has no word; give one, or delete the row.")
     pos = parse_pos(entry.pos) if entry.pos else None
     word = " ".join(entry.word.replace("_", " ").split())
-    rating, stage = _number("rating", entry.rating), int(_number("stage", entry.stage) or 1)
+    rating, stage = cell_number("rating", entry.rating), int(cell_number("stage", entry.stage) or 1)
     if sense := named_sense(entry, pos, dictionary):
         definition = entry.definition or sense.definition
         return _Draft(entry, Term(sense.lemma, sense, (), definition, rating, stage), [sense])
     term = Term(word, None, (), entry.definition, rating, stage)
     return _Draft(entry, term, word_senses(dictionary, word, pos))
-
-
-def named_sense(entry: Entry, pos: str | None, dictionary: Dictionary) -> Sense | None:
-    if names_a_sense(entry.word):
-        return dictionary.sense(entry.word)
-    if not entry.sense:
-        return None
-    if (keyed := dictionary.keyed(entry.sense)) and keyed.lemma == entry.word:
-        return keyed
-    senses = word_senses(dictionary, entry.word, pos)
-    if (number := entry.sense.removesuffix(".0")).isdecimal() and len(number) < 5:
-        if len({sense.pos for sense in senses if sense.number == int(number)}) > 1:
-            raise InputError(
-                f"Sense {number} of {quote(entry.word)} is ambiguous; give its pos: n, v, a or r."
-            )
-        fitting = [sense for sense in senses if sense.number == int(number)] or senses
-        lemma, pos = (fitting[0].lemma, fitting[0].pos) if fitting else (entry.word, pos or "")
-        return dictionary.sense(sense_name(lemma, pos, int(number)))
-    named = dictionary.sense(entry.sense)
-    for sense in senses if entry.word else [named]:
-        if sense.concept == named.concept:
-            return sense
-    raise InputError(
-        f"The sense {entry.sense} is one of {quote(named.lemma)}, not of {quote(entry.word)}; "
-        "correct it, or leave it empty."
-    )
-
-
-def _number(column: str, cell: str) -> float | None:
-    if not cell:
-        return None
-    try:
-        if math.isfinite(number := float(cell.replace(",", ".").replace("−", "-"))):
-            return number
-    except ValueError:
-        pass
-    raise InputError(f"The {column} {quote(cell)} is no number; correct it.")
 
 
 def _fill_from(
@@ -173,7 +117,7 @@ def _settle(drafts: Sequence[_Draft], dictionary: Dictionary, problems: Problems
         return []
     for draft in drafts:
         if draft.is_open and draft.term.definition:
-            draft.candidates = _defined_alike(draft.term.definition, draft.candidates)
+            draft.candidates = defined_alike(draft.term.definition, draft.candidates)
         elif draft.is_open and not draft.candidates:
             problems.fault(
                 draft.entry.place,
@@ -192,16 +136,6 @@ def _settle(drafts: Sequence[_Draft], dictionary: Dictionary, problems: Problems
             draft.term = replace(draft.term, word=sense.lemma, sense=sense, definition=definition)
             lines.append(sense_line(draft.entry.scale, draft.entry.pole, sense))
     return lines
-
-
-def _defined_alike(definition: str, senses: Candidates) -> Candidates:
-    """The senses whose definitions share most words with the user's, if any share one."""
-
-    def words(text: str) -> set[str]:
-        return {word for word in TOKEN.findall(fold(text)) if word.isalpha()} - FUNCTION_WORDS
-
-    shared = [len(words(definition) & words(sense.definition)) for sense in senses]
-    return [sense for sense, count in zip(senses, shared, strict=True) if 0 < count == max(shared)]
 
 
 def _check_both_poles(entries: Sequence[Entry], problems: Problems) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
+from senselens.scales.entries import named_sense
 from senselens.scales.examples import TEXT
-from senselens.scales.own import named_sense
 from senselens.scales.problems import Problems
 from senselens.scales.scale import Term
 from senselens.scales.sheets import MAX_ENTRIES, POS, SENSE, WORD, Entry
