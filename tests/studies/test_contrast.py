@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy import stats as scipy_stats
 
-from senselens import studies
+from senselens import Finding, studies
 from senselens.errors import InputError, SenselensError
 from senselens.settings import Settings
 
@@ -151,6 +151,17 @@ def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
     with pytest.raises(InputError, match="other poles"):
         own = {SCALES[0]: {"low": ["sad"], "high": ["happy"]}}
         studies.contrast(Settings(scales=own), path, by="party")
+
+
+def test_scored_uses_of_one_text_are_one_unit_under_any_header(tiny_lens, uses, tmp_path):
+    finding = Finding(text_column="body")
+    options = {"scales": SCALES, "terms": ["the"], "finding": finding}
+    frame = tiny_lens.score(uses.rename({"text": "body"}), **options)
+    tiny_lens.score(uses.rename({"text": "body"}), out=(path := tmp_path / "s.csv"), **options)
+    for table, named in ((path, None), (frame, finding)):
+        found = studies.contrast(NO_MODEL, table, by="party", finding=named)
+        assert (found.record["uses"], found.table["n_group"][0]) == (32, 8)
+    assert "each row is a unit" in studies.contrast(NO_MODEL, frame, by="party").record["notes"][0]
 
 
 def test_a_users_own_status_and_numbers_are_no_scores(uses):

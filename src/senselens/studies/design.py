@@ -41,7 +41,7 @@ class Design:
     @property
     def needs_model(self) -> bool:
         """Whether it asks for more than any scores in the table can give."""
-        own_uses = self.templates or self.finding != corpus.Finding()
+        own_uses = self.templates or replace(self.finding, text_column=None) != corpus.Finding()
         return bool(own_uses or self.task.mask or self.task.whole_text)
 
     @property

@@ -33,12 +33,15 @@ def from_scores(
         Catalogue(dictionary_of(lens), lens) if isinstance(lens, Settings) else lens.catalogue
     )
     names = names or [scale.name for scale in catalogue.own]
-    if not (columns := scored.score_columns(table, names, record)):
+    text = scored.text_column(table, design.finding.text_column, record)
+    if not (columns := scored.score_columns(table, names, record, text)):
         return None
     _check_settings(lens, record, table.name)
     _check_own_scales(catalogue, record, table.name)
     notice(f"{table.name} holds the scores already, so the model is not run.")
-    grouped, scores = scored.group_scores(table, columns, by=design.by, unit=design.unit)
+    grouped, scores = scored.group_scores(table, columns, text, by=design.by, unit=design.unit)
+    if grouped.unit == scored.ROW and not design.unit:
+        notes.add("No column of texts was found, so each row is a unit; else give --unit.")
     if design.control:
         grouped = controls.mark_control(grouped, design.control, dictionary_of(lens))
         if not grouped.frame["control"].any():

@@ -18,6 +18,7 @@ from senselens.tables import Rows, Table, TableLike, as_text, find_column, recor
 from senselens.tables.table import PREFIX
 from senselens.text.uses import Use
 
+ROW = "row"
 _DECIMAL = r"^\s*[^\w\s\[]?\d*[.,]\d*[1-9]"
 
 
@@ -30,8 +31,14 @@ def score_record(source: TableLike) -> dict[str, Any]:
     return {}
 
 
+def text_column(table: Table, named: str | None, record: dict[str, Any]) -> str | None:
+    """The one that the user names, else the one that `score` read."""
+    earlier = record.get("finding", {}).get("text_column")
+    return table.require(named) if named else table.find(*filter(None, [earlier]), *TEXT_COLUMNS)
+
+
 def score_columns(
-    table: Table, names: Sequence[str] | None, record: dict[str, Any]
+    table: Table, names: Sequence[str] | None, record: dict[str, Any], text: str | None
 ) -> dict[str, str]:
     """The column of each scale, or nothing unless the table holds them all.
 
@@ -46,20 +53,20 @@ def score_columns(
             names = [name.removeprefix(PREFIX) for name in after if _is_score(first, name)]
         # Without a record, the columns before the status are taken to be the user's own.
         columns = columns if record or not after else after
-    elif table.find(*TEXT_COLUMNS, "word"):
+    elif text or table.find("word"):
         return {}
-    if not table.find(*TEXT_COLUMNS, "word"):  # no model could make up for a missing column
+    if not (text or table.find("word")):  # no model could make up for a missing column
         return {name: _ours(columns, name) or table.require(name) for name in names or ()}
     found = {name: column for name in names or () if (column := _ours(columns, name))}
     return found if len(found) == len(set(names or ())) else {}
 
 
 def group_scores(
-    table: Table, columns: dict[str, str], *, by: str, unit: str | None
+    table: Table, columns: dict[str, str], text: str | None, *, by: str, unit: str | None
 ) -> tuple[Grouped, np.ndarray]:
     """The rows, and their scores: (rows, scales)."""
-    text = table.find(*TEXT_COLUMNS)
-    roles = Layout.of(table, corpus.Finding()).roles if text else {"text": table.find("word")}
+    finding = corpus.Finding(text_column=text)
+    roles = Layout.of(table, finding).roles if text else {"text": table.find("word")}
     group, status = table.require(by), _ours(list(table.schema), "status")
     units = table.require(unit) if unit else None
     rows = some_columns(table, [group, units, status, *roles.values(), *columns.values()])
@@ -77,7 +84,7 @@ def group_scores(
     if status:
         statuses = labels(rows, status).str.to_lowercase()
         frame = frame.with_columns(status=statuses.fill_null("no status"))
-    name = unit or ("text" if text else "word" if roles["text"] else "row")
+    name = unit or ("text" if text else "word" if roles["text"] else ROW)
     grouped = Grouped.of(frame, _uses(rows, roles), by, name)
     unscored = np.intersect1d(grouped.ok, np.flatnonzero(np.isnan(values).any(axis=1)))
     return grouped.failing(unscored, "no score").failing(rows.problems, "unreadable"), values
