@@ -9,7 +9,7 @@ from benchmarks import wic
 from senselens import Lens
 from senselens.definitions import Definer
 from senselens.definitions.calibrating import bare
-from senselens.definitions.evaluation import precision
+from senselens.definitions.evaluation import accuracy, precision
 from senselens.definitions.splits import Split, dictionary_examples, split_uses
 from senselens.definitions.training import Method, train_on
 from senselens.definitions.vectors import cached_vectors, use_readings
@@ -42,6 +42,7 @@ def main(data: Path, matcher: Path) -> None:
         retrieved = np.array([[d.concept for d in ranking.definitions] for ranking in rankings])
         figures = (f"P@{k} {100 * precision(retrieved, tagged, k):.1f}" for k in (1, 5, 10))
         print(f"{name:8}{len(rows):7,} uses  ", "  ".join(figures))
+        print(f"{'':8}calibration error {accuracy(rankings, tagged).calibration_error:.3f}")
     for name, share in wic.accuracies(data, encoder, definer).items():
         print(f"WiC {name}: {100 * share:.1f}")
 

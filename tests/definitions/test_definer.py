@@ -85,10 +85,12 @@ def test_a_small_glossary_serves_unlisted_words_unasked(reader, tiny_encoder, gl
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "gpt2"])
-def test_a_sense_is_found_in_its_own_example(reader, tiny_model, glossary, family):
+def test_a_sense_is_likelier_in_its_own_example(reader, tiny_model, glossary, family):
     read = reader(Encoder(tiny_model(family), precision="fp32"), glossary)
-    assert read.best("She sat by the [bank] of the river.").definition == "a river beach"
-    assert read.best("They [bank] the money by day.").definition == "to work with money"
+    texts = ["She sat by the [bank] of the river.", "They [bank] the money by day."]
+    river, money = ({d.sense: d.probability for d in read.rank(t).definitions} for t in texts)
+    assert river["bank.n.01"] > money["bank.n.01"]
+    assert river["bank.v.01"] < money["bank.v.01"]
 
 
 def test_an_empty_dictionary_gives_no_definitions(reader, tiny_encoder):

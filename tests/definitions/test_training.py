@@ -6,6 +6,7 @@ import pytest
 from senselens.definitions.arrays import softmax, unit
 from senselens.definitions.calibrating import Cases, calibrate, narrow
 from senselens.definitions.calibration import Calibration
+from senselens.definitions.contrastive import training as contrastive_training
 from senselens.definitions.index import Index
 from senselens.definitions.trained import TrainedMatcher
 from senselens.definitions.training import Method, train
@@ -136,3 +137,21 @@ def test_a_phrase_narrows_to_its_head(wordnet):
         Tagged(Use("A dog", 2, 5), (wordnet.sense("dog.n.01"),), ""),
     ]
     assert [tagged.use.target for tagged in narrow(uses)] == ["gave", "dog"]
+
+
+@pytest.mark.parametrize("family", ["bert", "albert"])
+def test_plenty_of_uses_spare_the_templates_and_give_a_readout(
+    reader, tiny_model, glossary, tagged_path, tmp_path, monkeypatch, family
+):
+    monkeypatch.setattr(contrastive_training, "PLENTY", 100)
+    monkeypatch.delattr(contrastive_training, "template_anchors")
+    encoder, method = (
+        Encoder(tiny_model(family), precision="fp32"),
+        Method(gloss_model=tiny_model(), epochs=25),
+    )
+    train(encoder, glossary, tmp_path / "m", tagged=[tagged_path], method=method)
+    read = reader(encoder, glossary, tmp_path / "m")
+    assert read.definer.matcher.readout
+    definitions = read.rank("A huge [wave] hit the beach.", open=True).definitions
+    assert definitions[0].lemma == "wave"
+    assert sum(d.probability for d in definitions) == pytest.approx(1, abs=1e-4)

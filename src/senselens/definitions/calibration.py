@@ -13,15 +13,15 @@ from senselens.definitions.results import Ranking
 class Calibration:
     """The defaults suit the untrained matcher, and are where fitting starts from."""
 
-    sharpness: float = 20.0
+    sharpness: float = 14.0
     """The weight of the cosine among a word's own senses."""
-    clue_weights: Sequence[float] = (0.5, -0.4, -2.0, 1.0)
+    clue_weights: Sequence[float] = (0.6, -0.4, -2.0, 1.0)
     """The weight of each of `candidates.CLUES` beside it."""
     open_sharpness: float = 20.0
     """The weight of the cosine in the whole dictionary."""
-    poor_fit: float = 0.1
+    poor_fit: float = 0.2
     """The cosine that a word's best sense should reach."""
-    same_weights: Sequence[float] = (-3.0, 5.0, 2.0)
+    same_weights: Sequence[float] = (-5.0, 7.0, 3.0)
     """A logistic model on `pair_features`."""
 
 

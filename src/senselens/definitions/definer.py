@@ -13,7 +13,7 @@ from senselens.definitions.mapper import Mapper
 from senselens.definitions.matcher import Matcher
 from senselens.definitions.results import Ranking
 from senselens.definitions.retrieval import Retriever
-from senselens.definitions.synonyms import other_words, synonyms
+from senselens.definitions.synonyms import fitting_words, other_words
 from senselens.definitions.trained import TrainedMatcher, load_matcher, shipped_matcher
 from senselens.definitions.untrained import UntrainedMatcher
 from senselens.encoder import Encoder
@@ -25,8 +25,6 @@ from senselens.text.uses import Use
 
 OPEN_TOP = 10
 """How many definitions open retrieval gives when all are asked for."""
-
-_NEIGHBOURS = 100
 
 
 class Definer:
@@ -64,22 +62,22 @@ class Definer:
     def synonyms(
         self, uses: Sequence[Use], states: np.ndarray, *, top: int = 5
     ) -> list[tuple[str, ...]]:
-        """Other words that fit each use: its definition's, then those of the nearest concepts."""
+        """Other words that fit each use and its definition, the best first."""
         if not len(uses) or not self._dictionary.size:
             return [()] * len(uses)
-        if isinstance(self.matcher, TrainedMatcher) and isinstance(self.matcher.model, Mapper):
-            return self._reverse(self.matcher.model, uses, states, top)
         queries = self.matcher.queries(uses, states)
-        index = self.matcher.index(build=False)
-        near = (
-            self._retriever.retrieve(index, uses, queries, _NEIGHBOURS)
-            if index
-            else [()] * len(uses)
-        )
-        listed = rank_listed(self.matcher, self._dictionary, uses, queries, 1)
+        rankings = self._rank(uses, states, queries, OPEN_TOP)
+        found: list[Sequence[str]]
+        if isinstance(self.matcher, TrainedMatcher) and isinstance(self.matcher.model, Mapper):
+            found = self._reverse(self.matcher.model, uses, states, rankings, 2 * top)
+        else:
+            found = [
+                fitting_words(self.matcher, self._dictionary, query, ranking)
+                for query, ranking in zip(queries, rankings, strict=True)
+            ]
         return [
-            synonyms(self._dictionary, use, own.definitions, others)[:top]
-            for use, own, others in zip(uses, listed, near, strict=True)
+            other_words(self._dictionary, use, words)[:top]
+            for use, words in zip(uses, found, strict=True)
         ]
 
     def same_sense(
@@ -116,27 +114,26 @@ class Definer:
             self._say_unlisted(uses[rows[0]])
             return rankings
         found = self._retriever.retrieve(
-            index, [uses[row] for row in rows], queries[rows], top or OPEN_TOP, states=states[rows]
+            index, [uses[row] for row in rows], states[rows], queries[rows], top or OPEN_TOP
         )
         for row, definitions in zip(rows, found, strict=True):
             rankings[row] = replace(rankings[row], definitions=definitions, open=True)
         return rankings
 
     def _reverse(
-        self, mapper: Mapper, uses: Sequence[Use], states: np.ndarray, top: int
-    ) -> list[tuple[str, ...]]:
-        """The paper's own reverse mapping, less the target itself."""
-        rankings = self.rank(uses, states, top=1)
+        self,
+        mapper: Mapper,
+        uses: Sequence[Use],
+        states: np.ndarray,
+        rankings: Sequence[Ranking],
+        top: int,
+    ) -> list[Sequence[str]]:
+        """The paper's own reverse mapping, from each best definition."""
         rows = [row for row, ranking in enumerate(rankings) if ranking.definitions]
         senses = [self._dictionary.sense(rankings[row].definitions[0].sense_key) for row in rows]
         contexts = mapper.contexts([uses[row] for row in rows], states[rows])
-        found = dict(
-            zip(rows, mapper.reverse(contexts, self.matcher.keys(senses), 2 * top), strict=True)
-        )
-        return [
-            other_words(self._dictionary, use, found.get(row, ()))[:top]
-            for row, use in enumerate(uses)
-        ]
+        words = iter(mapper.reverse(contexts, self.matcher.keys(senses), top))
+        return [next(words) if ranking.definitions else () for ranking in rankings]
 
     def _say_unlisted(self, use: Use) -> None:
         if self._dictionary.size and not self._said_unlisted:

@@ -28,29 +28,18 @@ class Retriever:
         self._encoder, self._dictionary, self._matcher = encoder, dictionary, matcher
 
     def retrieve(
-        self,
-        index: Index,
-        uses: Sequence[Use],
-        queries: np.ndarray,
-        top: int,
-        *,
-        states: np.ndarray | None = None,
+        self, index: Index, uses: Sequence[Use], states: np.ndarray, queries: np.ndarray, top: int
     ) -> list[tuple[Definition, ...]]:
-        """With `states`, the best concepts are weighed again by how well their words fit."""
-        found = []
-        for first in range(0, len(uses), _USES_AT_ONCE):
-            rows = slice(first, first + _USES_AT_ONCE)
-            some = None if states is None else states[rows]
-            found += self._block(index, uses[rows], queries[rows], top, some)
-        return found
+        """The nearest keys, of which the best are weighed again by how well their words fit."""
+        blocks = (slice(row, row + _USES_AT_ONCE) for row in range(0, len(uses), _USES_AT_ONCE))
+        return [
+            definitions
+            for rows in blocks
+            for definitions in self._block(index, uses[rows], states[rows], queries[rows], top)
+        ]
 
     def _block(
-        self,
-        index: Index,
-        uses: Sequence[Use],
-        queries: np.ndarray,
-        top: int,
-        states: np.ndarray | None,
+        self, index: Index, uses: Sequence[Use], states: np.ndarray, queries: np.ndarray, top: int
     ) -> list[tuple[Definition, ...]]:
         own = [self._dictionary.candidates(use.target, lemma=use.lemma) for use in uses]
         meant = [() if senses else self._meant(use) for use, senses in zip(uses, own, strict=True)]
@@ -62,7 +51,7 @@ class Retriever:
         )
         # An unlisted word has no headword to recover: look-alikes would only mislead.
         listed = np.flatnonzero(list(map(bool, own)))
-        if states is not None and self._matcher.readout and len(listed):
+        if self._matcher.readout and len(listed):
             self._reweigh(hits, listed, self._matcher.readout(states[listed]))
         return [
             self._named(concepts, chances, [*own[row], *meant[row]], top)
@@ -77,17 +66,20 @@ class Retriever:
         starts = np.cumsum([0, *map(len, members[:-1])])
         best = np.maximum.reduceat((torch.from_numpy(lemmas) @ words.T).numpy(), starts, axis=1)
         cosines = np.take_along_axis(best, places.reshape(len(rows), -1), axis=1)
-        chances = hits.probabilities[rows, :_SHORTLIST]
-        weight = _HEADWORD_WEIGHT * self._matcher.calibration.open_sharpness
-        shares = softmax(np.log(chances.clip(1e-30)) + weight * cosines)
-        hits.probabilities[rows, :_SHORTLIST] = shares * chances.sum(axis=1, keepdims=True)
+        calibration, chances = self._matcher.calibration, hits.probabilities[rows]
+        logits = np.log(chances.clip(1e-30)) / calibration.open_sharpness
+        logits[:, :_SHORTLIST] += _HEADWORD_WEIGHT * cosines.clip(0)
+        # What is left is mostly a choice among one word's senses, so it takes their sharpness.
+        weights = softmax(calibration.sharpness * logits)
+        mass, weight = (part[:, :_SHORTLIST].sum(axis=1) for part in (chances, weights))
+        weights *= (mass / weight)[:, None]
+        weights[:, _SHORTLIST:] = np.minimum(weights, chances)[:, _SHORTLIST:]
+        hits.probabilities[rows] = weights
 
     def _named(
         self, concepts: np.ndarray, chances: np.ndarray, own: Sequence[Sense], top: int
     ) -> tuple[Definition, ...]:
         """A concept goes by the target's own sense if it has one, or else by its first."""
-        if np.isnan(chances[0]):
-            return ()
         order = np.argsort(-chances, kind="stable")[:top]
         names = {sense.concept: sense for sense in reversed(own)}
         senses = (names.get(c) or self._dictionary.members(c)[0] for c in concepts[order].tolist())

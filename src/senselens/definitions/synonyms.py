@@ -2,28 +2,36 @@
 
 from collections.abc import Sequence
 
-from senselens.definitions.results import Definition
+import numpy as np
+
+from senselens.definitions.matcher import Matcher
+from senselens.definitions.results import Ranking
 from senselens.lexicon.dictionary import Dictionary
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
 _ALIKE = ("similar", "verb_group", "also", "hypernym")
+_CANDIDATES = 40  # an untrained matcher must read each
 _LIKELY = 0.2  # of the best concept's probability
 
 
-def synonyms(
-    dictionary: Dictionary, use: Use, listed: Sequence[Definition], near: Sequence[Definition]
-) -> tuple[str, ...]:
-    """From the word's ranked senses, and the concepts nearest to its use."""
-    if not listed:
-        likely = [d for d in near if d.probability >= _LIKELY * near[0].probability]
-        return other_words(dictionary, use, [d.lemma for d in likely if d.pos == near[0].pos])
-    members = dictionary.members(listed[0].concept)
-    # Nearness alone also brings opposites and mere associates: "wrong", or "cat" for "mouse".
-    alike = {sense.concept for sense in dictionary.related(members[0], *_ALIKE)}
-    concepts = [listed[0].concept, *(d.concept for d in near if d.concept in alike)]
-    words = [sense.lemma for concept in concepts for sense in dictionary.members(concept)]
-    return other_words(dictionary, use, words)
+def fitting_words(
+    matcher: Matcher, dictionary: Dictionary, query: np.ndarray, ranking: Ranking
+) -> list[str]:
+    """The best definition's words, then those of other concepts that fit the use."""
+    if not ranking.definitions:
+        return []
+    best = ranking.definitions[0]
+    if ranking.open:
+        likely = (d for d in ranking.definitions if d.probability >= _LIKELY * best.probability)
+        return [d.lemma for d in likely if d.pos == best.pos]
+    # Only linked concepts: nearness alone also brings "wrong" for "right", and "cat" for "mouse".
+    members = dictionary.members(best.concept)
+    if alike := dictionary.related(members[0], *_ALIKE)[:_CANDIDATES]:
+        cosines = matcher.keys(alike) @ query
+        order = np.argsort(-cosines, kind="stable")
+        members += tuple(alike[i] for i in order if cosines[i] >= matcher.calibration.poor_fit)
+    return [sense.lemma for sense in members]
 
 
 def other_words(dictionary: Dictionary, use: Use, words: Sequence[str]) -> tuple[str, ...]:

@@ -22,12 +22,13 @@ SMALL_DICTIONARY = 300
 """Up to this many concepts, an index takes seconds and is built unasked."""
 
 _EXAMPLES = 3
-_EXAMPLE_WEIGHT = 1.0
+_LINKS = ("hypernym", "similar", "verb_group", "derivation", "also", "pertainym")
+_BORROWED_WEIGHT = 0.7
 _CONCEPTS_AT_ONCE = 2048
 
 
 class UntrainedMatcher:
-    """A sense's key is its word in `word : definition`, plus the mean of its examples."""
+    """A sense's key is its word in `word : definition`, plus its examples and its neighbours'."""
 
     calibration = Calibration()
     readout = None
@@ -73,7 +74,7 @@ class UntrainedMatcher:
                     advance(len(pieces[-1]))
             return store.Stored(vars(Index.of(np.concatenate(pieces))))
 
-        return Index(**store.cached("index", self._source, build).arrays)
+        return Index(**store.cached("untrained-index", self._source, build).arrays)
 
     def _piece(self, concepts: range) -> np.ndarray:
         """Pieces of the index are cached too, so that an interrupted build resumes."""
@@ -85,20 +86,29 @@ class UntrainedMatcher:
             )
 
         source = self._source | {"concepts": [concepts.start, concepts.stop]}
-        return store.cached("keys", source, build).arrays["keys"]
+        return store.cached("untrained-keys", source, build).arrays["keys"]
 
     def _make(self, concepts: Sequence[Concept]) -> list[np.ndarray]:
         """For each concept, its members' keys: (members, width)."""
-        members = [member_readings(concept, causal=self._encoder.causal) for concept in concepts]
+        causal, usual = self._encoder.causal, self._reference
+        members = self._read([member_readings(c, causal=causal) for c in concepts], usual.templates)
         examples = [example_readings(self._dictionary, c)[:_EXAMPLES] for c in concepts]
+        borrowed = [self._borrowed(concept) for concept in concepts]
+        uses = self._read(examples + borrowed, usual.uses)
         return [
-            unit(own + _EXAMPLE_WEIGHT * shown.sum(axis=0) / max(len(shown), 1))
-            for own, shown in zip(
-                self._read(members, self._reference.templates),
-                self._read(examples, self._reference.uses),
-                strict=True,
+            unit(
+                (own + unit(own.sum(axis=0))) / 2
+                + _shrunk(shown)
+                + _BORROWED_WEIGHT * _shrunk(near)
             )
+            for own, shown, near in zip(members, uses, uses[len(concepts) :], strict=False)
         ]
+
+    def _borrowed(self, concept: Concept) -> list[Reading]:
+        """One example each from a few closely linked concepts."""
+        linked = self._dictionary.related(concept[0], *_LINKS)
+        shown = list({sense.concept: sense for sense in linked if sense.examples}.values())
+        return [r for s in shown[:_EXAMPLES] for r in example_readings(self._dictionary, [s])[:1]]
 
     def _read(self, groups: list[list[Reading]], usual: np.ndarray) -> list[np.ndarray]:
         readings = [reading for group in groups for reading in group]
@@ -114,3 +124,8 @@ class UntrainedMatcher:
 
 def _direction(states: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return unit(standardise(states, usual).mean(axis=1))
+
+
+def _shrunk(vectors: np.ndarray) -> np.ndarray:
+    """The mean, which counts for less where there are few vectors."""
+    return vectors.sum(axis=0) / (len(vectors) + 1)

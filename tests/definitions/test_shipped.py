@@ -1,0 +1,82 @@
+"""The shipped matcher on the real default model."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def read(reader, lens):
+    return reader(lens.encoder, lens.dictionary)
+
+
+def test_the_default_model_gets_the_shipped_matcher(read):
+    assert read.definer.trained
+
+
+@pytest.mark.parametrize(
+    ("text", "sense"),
+    [
+        ("She sat on the [bank] and watched the river.", "bank.n.01"),
+        ("The [bank] raised its interest rates.", "bank.n.02"),
+        ("The cat caught a [mouse] behind the barn.", "mouse.n.01"),
+        ("Click the left button of your [mouse].", "mouse.n.04"),
+        ("She baked [bread] every Saturday.", "bread.n.01"),
+        ("It was a [cold] reply.", "cold.a.02"),
+    ],
+)
+def test_everyday_senses(read, text, sense):
+    ranking = read.rank(text)
+    assert (ranking.definitions[0].sense, ranking.open, ranking.poor_fit) == (sense, False, False)
+
+
+def test_a_phrase_around_the_target_can_win(read):
+    assert read.best("She [gave] up smoking.").lemma == "give up"
+
+
+@pytest.mark.parametrize(
+    ("text", "lemmas"),
+    [
+        ("I [recieved] your letter.", {"receive"}),
+        ("The [goverment] raised taxes.", {"government"}),
+        ("She took a [selfie] on the beach.", {"snapshot", "photograph"}),
+    ],
+)
+def test_unlisted_words_are_retrieved_and_marked(read, text, lemmas):
+    ranking = read.rank(text)
+    assert ranking.open
+    assert ranking.definitions[0].lemma in lemmas
+
+
+def test_open_retrieval_finds_the_sense_and_goes_beyond_the_word(read):
+    text = "The [puppy] fell asleep in my lap."
+    few, many = (read.rank(text, top=top, open=True).definitions for top in (3, 50))
+    assert few[0].sense == "puppy.n.01"
+    assert [d.sense for d in few] == [d.sense for d in many[:3]]
+    assert few[0].probability == pytest.approx(many[0].probability)
+    assert {"puppy", "dog"} < {d.lemma for d in many}
+    assert sum(d.probability for d in many) <= 1
+
+
+def test_a_new_sense_fits_poorly(read):
+    assert read.rank("She posted a [tweet] about it.").poor_fit
+
+
+def test_synonyms_fit_the_sense_and_hold_no_opposite(read):
+    reply, answer = read.definer.synonyms(*read.read("It was a [cold] reply.", "You are [right]."))
+    assert "frosty" in reply
+    assert answer[0] == "correct"
+    assert {"right", "wrong"}.isdisjoint(answer)
+
+
+def test_same_sense_or_not(read):
+    money = "The [bank] raised its interest rates."
+    assert read.same(money, "I owe the [bank] money.") > 0.5
+    assert read.same(money, "She sat on the [bank] of the river.") < 0.5
+
+
+def test_definitions_import_no_slow_library():
+    code = "import sys, senselens.definitions.definer; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    assert {b"transformers", b"sklearn", b"scipy"}.isdisjoint(modules.split())
