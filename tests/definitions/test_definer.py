@@ -84,13 +84,20 @@ def test_a_small_glossary_serves_unlisted_words_unasked(reader, tiny_encoder, gl
     assert len(ranking.definitions) == 3
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "gpt2"])
+@pytest.mark.parametrize("family", ["bert", "roberta"])
 def test_a_sense_is_likelier_in_its_own_example(reader, tiny_model, glossary, family):
     read = reader(Encoder(tiny_model(family), precision="fp32"), glossary)
     texts = ["She sat by the [bank] of the river.", "They [bank] the money by day."]
     river, money = ({d.sense: d.probability for d in read.rank(t).definitions} for t in texts)
     assert river["bank.n.01"] > money["bank.n.01"]
     assert river["bank.v.01"] < money["bank.v.01"]
+
+
+def test_a_left_to_right_model_reads_the_definition_before_the_word(reader, tiny_model, tmp_path):
+    (tmp_path / "bare.csv").write_text("word,definition\nbank,a river beach\nbank,money\n")
+    read = reader(Encoder(tiny_model("gpt2")), open_dictionary(tmp_path / "bare.csv"))
+    assert read.best("a river beach : [bank]").definition == "a river beach"
+    assert read.best("money : [bank]").definition == "money"
 
 
 def test_an_empty_dictionary_gives_no_definitions(reader, tiny_encoder):
