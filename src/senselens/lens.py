@@ -166,6 +166,7 @@ class Lens:
         mask: bool = False,
         replace: str | None = None,
         whole_text: bool | str = False,
+        word_list: bool = False,
         out: FilePath | None = None,
         cluster: str | None = None,
         on_progress: "OnProgress | None" = None,
@@ -183,6 +184,7 @@ class Lens:
             vectors=vectors,
             mask=mask,
             replace=replace,
+            word_list=word_list,
             whole_text="mean" if whole_text is True else whole_text or None,
         )
         finding = corpus.Finding.of(finding, word=word, terms=terms)

@@ -2,36 +2,28 @@
 
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from senselens import __version__
+from senselens.cli import scales
+from senselens.cli.classifier import classifier
+from senselens.cli.compare import compare
+from senselens.cli.contrast import contrast
+from senselens.cli.define import define
+from senselens.cli.explain import explain
+from senselens.cli.probe import probe
+from senselens.cli.score import score
+from senselens.cli.senses import senses
+from senselens.cli.serve import serve
+from senselens.cli.train import train
 from senselens.errors import SenselensError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-
-for name in [
-    "explain",
-    "compare",
-    "score",
-    "define",
-    "contrast",
-    "senses",
-    "probe",
-    "classifier",
-    "train",
-    "serve",
-    "scales",
-]:
-    if find_spec(f"senselens.cli.{name}"):
-        module = import_module(f"senselens.cli.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name)(getattr(module, name))
+for command in (explain, compare, score, define, contrast, senses, probe, classifier, train, serve):
+    app.command()(command)
+app.add_typer(scales.app, name="scales")
 
 
 def _show_version(asked: bool) -> None:

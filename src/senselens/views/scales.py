@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from senselens.views.terminal import _indented, _print, plain
+from senselens.views.terminal import indented, plain, show_rendered
 
 if TYPE_CHECKING:
     from senselens.scales.check import Check
@@ -21,7 +21,7 @@ def show_found(found: pl.DataFrame) -> None:
     for row in found.iter_rows(named=True):
         why = row.get("match") or f"relevance {row['relevance']:.2f}"
         lines = [(row[side], row[f"{side}_definition"]) for side in ("low", "high")]
-        _print(_block(row["scale"], why, lines))
+        show_rendered(_block(row["scale"], why, lines))
 
 
 def show_check(check: "Check") -> None:
@@ -30,7 +30,9 @@ def show_check(check: "Check") -> None:
         duplicates = check.duplicates.filter(scale=row["scale"]).select("other", "correlation")
         nearest = ", ".join(f"{name} ({value:+.2f})" for name, value in duplicates.iter_rows())
         lines = [*_findings(row, evidence[row["scale"],]), ("nearest", nearest or "none")]
-        _print(Group(_block(row["scale"], "", [*lines, ("verdict", row["verdict"])]), Text()))
+        show_rendered(
+            Group(_block(row["scale"], "", [*lines, ("verdict", row["verdict"])]), Text())
+        )
 
 
 def show_fit(fit: "Fit") -> None:
@@ -39,7 +41,7 @@ def show_fit(fit: "Fit") -> None:
         ("start", fit.start or "none"),
         ("agreement", f"{fit.agreement}, Spearman, on words left out"),
     ]
-    _print(_block(fit.scale.name, "", lines))
+    show_rendered(_block(fit.scale.name, "", lines))
 
 
 def _findings(row: dict[str, Any], evidence: pl.DataFrame) -> Iterator[tuple[str, str]]:
@@ -75,4 +77,4 @@ def _block(title: str, remark: str, lines: list[tuple[str, str]]) -> RenderableT
     for label, text in lines:
         table.add_row(plain(label, "dim"), plain(text))
     heading = Text.assemble(plain(title, "bold"), (f" · {remark}" if remark else "", "dim"))
-    return Group(heading, _indented(table))
+    return Group(heading, indented(table))

@@ -22,11 +22,11 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 def show(result: Explanation | Comparison | LayerScores) -> None:
-    _print(Group(Text(), render(result)))
+    show_rendered(Group(Text(), render(result)))
 
 
 def show_text(text: str) -> None:
-    _print(plain(text))
+    show_rendered(plain(text))
 
 
 def show_table(frame: "pl.DataFrame", title: str | None = None) -> None:
@@ -37,7 +37,7 @@ def show_table(frame: "pl.DataFrame", title: str | None = None) -> None:
         table.add_column(plain(name), justify=justify, overflow="fold")
     for row in frame.iter_rows():
         table.add_row(*(plain(cell(value)) for value in row))
-    _print(Group(plain(title, "bold"), table) if title else table)
+    show_rendered(Group(plain(title, "bold"), table) if title else table)
 
 
 def render(result: Explanation | Comparison | LayerScores) -> RenderableType:
@@ -51,7 +51,7 @@ def plain(text: str, style: str = "") -> Text:
     return Text(_CONTROL.sub(" ", text), style)
 
 
-def _print(renderable: RenderableType) -> None:
+def show_rendered(renderable: RenderableType) -> None:
     console = Console(highlight=False)
     with console.capture() as capture:
         console.print(renderable, width=min(console.width, _MAX_WIDTH))
@@ -73,7 +73,7 @@ def _explanation(result: Explanation) -> Iterator[RenderableType]:
     for scale in result.scales:
         poles = _poles(scale, scale.score)
         table.add_row(poles[0], _bar(scale.score / reach), poles[1], _score(result, scale.score))
-    yield _indented(table)
+    yield indented(table)
 
 
 def _comparison(result: Comparison) -> Iterator[RenderableType]:
@@ -91,7 +91,7 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
         low, high = _poles(scale, 0)
         scores = (_score(result.first, score) for score in (scale.first, scale.second))
         table.add_row(low, _track(scale.first / reach, scale.second / reach), high, *scores)
-    yield _indented(table)
+    yield indented(table)
 
 
 def _layers(result: LayerScores) -> Iterator[RenderableType]:
@@ -104,7 +104,7 @@ def _layers(result: LayerScores) -> Iterator[RenderableType]:
         table.add_column(header, justify="right", overflow="fold")
     for layer, scores in enumerate(zip(*(scale.scores for scale in result.scales), strict=True)):
         table.add_row(str(layer), *(_score(result, score) for score in scores))
-    yield _indented(table)
+    yield indented(table)
 
 
 def _marked(use: Explanation | LayerScores) -> Text:
@@ -124,11 +124,11 @@ def _definitions(use: Explanation, count: int) -> Iterator[RenderableType]:
         chance = f"{entry.probability:.0%}" if entry.probability >= 0.005 else "<1%"
         style = "" if place == 0 else "dim"
         table.add_row(chance, plain(entry.sense), plain(entry.definition), style=style)
-    yield _indented(table if use.definitions else plain(f"The dictionary lacks “{use.target}”."))
+    yield indented(table if use.definitions else plain(f"The dictionary lacks “{use.target}”."))
     if use.poor_fit and not use.open:
-        yield _indented(Text("No listed sense fits well; --open searches the whole dictionary."))
+        yield indented(Text("No listed sense fits well; --open searches the whole dictionary."))
     if use.synonyms and count > 1:
-        yield _indented(Text.assemble(("Here it is like: ", "dim"), plain(", ".join(use.synonyms))))
+        yield indented(Text.assemble(("Here it is like: ", "dim"), plain(", ".join(use.synonyms))))
 
 
 def _heading(title: str, remark: str) -> Text:
@@ -184,7 +184,7 @@ def _track(first: float, second: float) -> Text:
     return Text.assemble(*cells)
 
 
-def _indented(renderable: RenderableType) -> Padding:
+def indented(renderable: RenderableType) -> Padding:
     return Padding(renderable, (0, 0, 0, 2), expand=False)
 
 
