@@ -57,7 +57,7 @@ def test_a_score_is_the_same_alone_among_all_and_swapped(lens):
 
 def test_every_antonym_pair_is_a_scale(lens):
     scales = lens.builder().whole.scales
-    assert (len(scales), sum(map(has_examples, scales))) == (3802, 1816)
+    assert (len(scales), sum(map(has_examples, scales))) == (3802, 1852)
     assert len(lens.explain(WAVE, top=10_000).scales) == 3802
 
 
@@ -83,7 +83,7 @@ def test_embed_gives_a_row_for_each_target(tiny_lens):
 def test_basis_coordinates_give_the_vector_back(tiny_model):
     lens = Lens(tiny_model(), method="basis", precision="fp32")
     space, vectors = lens.space(), lens.embed([WAVE, HELLO])
-    assert (lens.layers, len(space.scales)) == ((2,), 1816)
+    assert (lens.layers, len(space.scales)) == ((2,), 1852)
     rebuilt = space.scores(vectors) @ space.axes + space.reference.mean
     np.testing.assert_allclose(rebuilt, vectors, atol=1e-3)
     shown = [abs(scale.score) for scale in lens.explain(WAVE).scales]

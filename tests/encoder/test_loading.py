@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -61,9 +62,11 @@ def test_a_missing_folder_is_named(tmp_path):
 
 
 def test_without_the_network_a_missing_model_is_one_sentence(tmp_path):
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
-    command = [sys.executable, "-m", "senselens", "explain", "a [wave]"]
-    ran = subprocess.run(command, env=offline, capture_output=True, text=True)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "HF_HUB_CACHE": tmp_path}
+        command = [sys.executable, "-m", "senselens", "explain", "a [wave]"]
+        ran = subprocess.run(command, env=os.environ | hub, capture_output=True, text=True)
     assert (ran.returncode, ran.stdout) == (2, "")
     assert ran.stderr.count("\n") == 1 and "network" in ran.stderr
 

@@ -1,5 +1,6 @@
 """The `senselens` command."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -46,6 +47,7 @@ def _senselens(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in one sentence and exit status 2."""
+    gc.set_threshold(50_000)  # start-up makes many objects that all stay, and collects in vain
     try:
         app(arguments, prog_name="senselens")
     except SenselensError as error:

@@ -10,7 +10,12 @@ from typing import Any, TypeVar
 
 import torch
 import xxhash
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
@@ -143,6 +148,8 @@ def _fetch(name: str, read: Callable[[bool], T]) -> T:
         except OSError:
             if Path(name).exists():
                 raise
+            # One question first: without a network, a download retries for half a minute.
+            get_hf_file_metadata(hf_hub_url(name, "config.json"))
             return read(False)
     except SenselensError:
         raise

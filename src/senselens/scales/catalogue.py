@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
@@ -13,13 +13,14 @@ from senselens.progress import notice
 from senselens.scales.choice import names_a_sense
 from senselens.scales.composites import COMPOSITES, composite
 from senselens.scales.names import antonym_scales, has_examples, has_side, pair_scale, sides_of
-from senselens.scales.own import read_scales, sense_line
-from senselens.scales.problems import listing
+from senselens.scales.problems import listing, sense_line
 from senselens.scales.saved import saved_path, saved_scales
 from senselens.scales.scale import Scale
 from senselens.settings import Settings
-from senselens.tables import TableLike
 from senselens.text.targets import fold, quote
+
+if TYPE_CHECKING:
+    from senselens.tables import TableLike
 
 ALL = "all"
 
@@ -28,7 +29,7 @@ class Catalogue:
     """The user's own scales, the built-in ones, and any two senses of the dictionary."""
 
     def __init__(
-        self, dictionary: Dictionary, settings: Settings, *, corpus: TableLike | None = None
+        self, dictionary: Dictionary, settings: Settings, *, corpus: "TableLike | None" = None
     ) -> None:
         # An English glossary has definitions but no antonyms, so WordNet still gives the scales.
         is_english = settings.dictionary and dictionary.language == ENGLISH
@@ -66,7 +67,7 @@ class Catalogue:
         """The scales, each under the name by which it was asked for. `all` stands for `all()`."""
         return _distinct([scale for name in names for scale in self._named(name)])
 
-    def _read(self, source: Any, corpus: TableLike | None) -> list[Scale]:
+    def _read(self, source: Any, corpus: "TableLike | None") -> list[Scale]:
         if corpus is not None and (source is None or self.saved):
             raise InputError("A corpus gives examples to a table of your own; add --scales FILE.")
         if source is None:
@@ -76,6 +77,8 @@ class Catalogue:
         items = source if isinstance(source, list | tuple) else [source]
         if items and all(isinstance(item, Scale) for item in items):
             return _distinct(items)
+        from senselens.scales.own import read_scales  # with Polars, which `explain` can do without
+
         return read_scales(source, self.dictionary, corpus=corpus, glossary=self._glossary)
 
     def _named(self, name: str | Scale) -> list[Scale]:

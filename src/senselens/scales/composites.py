@@ -5,7 +5,6 @@ from functools import cache
 
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.examples import example_uses
-from senselens.scales.own import read_scales
 from senselens.scales.scale import Pole, Scale
 from senselens.store import PACKAGE_DATA
 
@@ -37,6 +36,8 @@ _wordnet = cache(open_dictionary)
 
 @cache
 def _from_wordnet(name: str) -> Scale:
+    from senselens.scales.own import read_scales  # with Polars, which `explain` can do without
+
     (scale,) = read_scales(PACKAGE_DATA / "composites" / f"{name}.csv", _wordnet())
     return scale
 

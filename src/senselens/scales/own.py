@@ -6,12 +6,11 @@ from typing import Any
 
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
-from senselens.lexicon.senses import Sense
 from senselens.progress import notice
 from senselens.scales.choice import Candidates, choose_senses, word_senses
 from senselens.scales.entries import cell_number, defined_alike, glossed, named_sense
 from senselens.scales.examples import cell_examples, corpus_examples
-from senselens.scales.problems import Problems, listing
+from senselens.scales.problems import Problems, listing, sense_line
 from senselens.scales.scale import Pole, Scale, Term
 from senselens.scales.sheets import Entry, read_entries
 from senselens.tables import TableLike
@@ -63,10 +62,6 @@ def read_scales(
     if taken:
         notice(listing("Senses taken:", taken))
     return [_scale(own) for own in by_scale.values()]
-
-
-def sense_line(scale: str, pole: str, sense: Sense) -> str:
-    return f"{scale}, {pole}: {sense.name} ({sense.definition})"
 
 
 def _drafts(entries: Sequence[Entry], dictionary: Dictionary, problems: Problems) -> list[_Draft]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from senselens.errors import InputError
+from senselens.lexicon.senses import Sense
 from senselens.progress import notice
 
 MAX_LINES = 100
@@ -53,3 +54,7 @@ def listing(heading: str, lines: Sequence[str]) -> str:
     if len(shown) > MAX_LINES:
         shown[MAX_LINES:] = [f"and {len(shown) - MAX_LINES:,} more."]
     return "\n  ".join([heading.rstrip(",:") + ":", *shown])
+
+
+def sense_line(scale: str, pole: str, sense: Sense) -> str:
+    return f"{scale}, {pole}: {sense.name} ({sense.definition})"
