@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 import typer
 from playwright.sync_api import sync_playwright
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 from benchmarks.data import natural_uses, seconds
 from senselens.settings import DEFAULT_MODEL
@@ -132,6 +132,7 @@ def numbers_apart(one: dict, other: dict) -> float:
 
 
 def main(data: Path, clicks: int = 60, duration: float = 60) -> None:
+    logging.set_verbosity_error()
     uses = sentences(data)
     first = list(islice(uses, clicks))
     with server() as port:

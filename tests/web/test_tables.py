@@ -73,7 +73,7 @@ def test_the_downloads_are_what_the_shown_commands_write(client, run, order, tmp
 def test_uses_of_one_text_count_once_whatever_its_column_is_called(client):
     table = TABLE.replace("text", "body")
     job = start(client, table, text_column="body", terms=["big"], by="source")
-    assert "--unit body" in client.finished(job)["command"]
+    assert "--text-column body" in client.finished(job)["command"]
     found = pl.read_csv(client.get(f"/api/jobs/{job}/files/contrast.csv").content)
     assert found.select("n_group", "n_reference").row(0) == (20, 19)
 

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from senselens import Lens, Use
+from senselens.web.bodies import Options
+from senselens.web.explorer import Explorer
 
 TEXT = "She sat by the bank of the river, and a huge wave hit the beach."
 WAVE, BANK, RIVER = ({"text": TEXT, "word": word} for word in ("wave", "bank", "river"))
@@ -42,14 +44,20 @@ def test_compare_answers_like_the_lens(client, small_lens):
     assert found == rounded(expected)
 
 
-def test_a_second_word_or_another_layer_needs_no_second_pass(client, passes):
-    for use in (WAVE, BANK):  # the dictionary's side is read once too
-        client.answer("view", uses=[use | {"text": "A wave, a bank"}], scales=["bad:good"], layer=0)
-    passes.clear()
+def test_a_second_word_or_another_layer_does_not_read_the_text_again(client, small_lens, passes):
     client.answer("explain", **WAVE)
     client.answer("explain", **BANK)
     client.answer("view", uses=[WAVE, BANK], scales=["bad:good"], layer=2)
-    assert len(passes) == 1
+    ids = small_lens.encoder.windower.tokenizer.encode(TEXT).ids
+    assert [list(window.ids) for windows in passes for window in windows].count(ids) == 1
+
+
+def test_with_the_default_model_a_second_word_needs_no_pass_at_all(lens, monkeypatch):
+    explorer = Explorer(lens)
+    explorer.explain([lens.locate(TEXT, "wave")], Options())
+    monkeypatch.setattr(lens.encoder, "run", None)
+    (second,) = explorer.explain([lens.locate(TEXT, "bank")], Options())
+    assert second.definitions[0].sense == "bank.n.01"
 
 
 def test_many_clients_get_the_answers_of_one(client, small_lens):

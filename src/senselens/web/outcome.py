@@ -96,7 +96,7 @@ def _settled(order: Order, table: Table) -> Order:
     """With the columns under their own names, and no text column that goes without saying."""
     by, unit, text = (x and table.require(x) for x in (order.by, order.unit, order.text_column))
     text = None if text == usual_text_column(table) else text
-    return order.model_copy(update={"by": by, "unit": unit or text, "text_column": text})
+    return order.model_copy(update={"by": by, "unit": unit, "text_column": text})
 
 
 def _score(
@@ -126,10 +126,12 @@ def _compare(
     """Groups that cannot be compared still have their scores and their chart."""
     if order.by is None:
         return None
-    names = [scale.name for scale in scales]
+    names, finding = [s.name for s in scales], corpus.Finding(text_column=order.text_column)
     try:
         with gathered():  # those that bear on the result are in its record
-            found = contrast(lens, scored, by=order.by, unit=order.unit, scales=names)
+            found = contrast(
+                lens, scored, by=order.by, unit=order.unit, scales=names, finding=finding
+            )
     except InputError as error:
         notice(f"The groups were not compared. {error}")
         return None
