@@ -15,6 +15,8 @@ from senselens import Lens
 from senselens.encoder import pool_uses
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged, read_tagged
+from senselens.scales.builder import SpaceBuilder
+from senselens.scales.catalogue import Catalogue
 from senselens.scales.names import has_examples
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
@@ -73,8 +75,9 @@ def top_five(space: Space, ranks: np.ndarray, is_high: np.ndarray) -> list[set[t
     ]
 
 
-def report(title: str, lens: Lens, paper: Lens, tagged: list[Tagged], heads: dict | None) -> None:
-    whole = lens.builder().whole
+def report(
+    title: str, lens: Lens, whole: Space, paper: Lens, tagged: list[Tagged], heads: dict | None
+) -> None:
     cases = items(tagged, list(whole.scales), heads)
     explainer = lens.explainer()
     layers = sorted({*explainer.layers, *paper.layers})
@@ -108,19 +111,21 @@ def report(title: str, lens: Lens, paper: Lens, tagged: list[Tagged], heads: dic
             )
 
 
-def main(data: Path) -> None:
+def main(data: Path, own: bool = True, near_synonym: bool = True) -> None:
     lens, paper = Lens(), Lens(method="basis")
     corpora = {
         "SemCor": read_tagged(data / "semcor", lens.dictionary),
         "all-words": read_tagged(data / "wsd_raganato" / "ALL", lens.dictionary),
     }
-    for name, tagged in corpora.items():
-        report(f"own, {name}", lens, paper, tagged, None)
-    heads = held_out(lens.dictionary, lens.catalogue.pairs)
-    lens = Lens()
-    lens.catalogue.dictionary = without(lens.dictionary, heads)
-    for name, tagged in corpora.items():
-        report(f"near-synonym, {name}", lens, paper, tagged, heads)
+    if own:
+        for name, tagged in corpora.items():
+            report(f"own, {name}", lens, lens.builder().whole, paper, tagged, None)
+    if near_synonym:
+        heads = held_out(lens.dictionary, lens.catalogue.pairs)
+        catalogue = Catalogue(without(lens.dictionary, heads), lens.settings)
+        whole = SpaceBuilder(lens.builder().embedder, catalogue, "projection").whole
+        for name, tagged in corpora.items():
+            report(f"near-synonym, {name}", lens, whole, paper, tagged, heads)
 
 
 if __name__ == "__main__":
