@@ -72,6 +72,11 @@ def train(
         rows = [(name, *astuple(result)) for name, result in trained.held_out.items()]
         columns = ["held out", "uses", "accuracy", "calibration error"]
         show_table(pl.DataFrame(rows, columns, orient="row"))
+        if not tagged:
+            notice(
+                "These uses are dictionary examples, often their sense's only one, so real text "
+                "fares much better. Add --tagged for a fair figure."
+            )
     else:
         notice("There are too few uses to hold any out, so accuracy is unknown.")
     notice(f"Trained on {trained.uses:,} uses. Add --matcher {output} to use the result.")

@@ -12,15 +12,21 @@ from senselens.definitions.calibration import Calibration, pair_features
 from senselens.definitions.candidates import CLUES
 from senselens.definitions.listed import rank_listed, similarities
 from senselens.definitions.matcher import Matcher
-from senselens.definitions.splits import word_of
+from senselens.definitions.splits import EXAMPLE_ID, word_of
 from senselens.definitions.trained import TrainedMatcher
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged
 
+MIN_CASES = 100
+"""With fewer, the default calibration is the better guess."""
+
 _POOR_SHARE = 0.02
 _OPEN_USES = 500
-_PULL = 0.05  # toward the defaults: nothing against thousands of uses, decisive for a handful
+_PULL = 0.05  # toward the defaults: keeps a weight finite where no use bears on it
 _NEVER = -1e4
+# Fitted freely, agreement of definitions would outweigh the cosine, since held-out text has
+# mostly common senses. This ratio is the one that suits WiC's development set.
+_TIES = np.array([[1, 0], [0, 1], [0, 0.6]])
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ def calibrate(
     matcher: TrainedMatcher, dictionary: Dictionary, cases: Cases, narrowed: Cases
 ) -> TrainedMatcher:
     """`narrowed` are the phrases among the cases, each with one of its words as the target."""
-    if not cases.uses:
+    if len(cases.uses) < MIN_CASES:
         return matcher
     every_way = Cases(
         [*cases.uses, *map(bare, cases.uses), *narrowed.uses],
@@ -78,7 +84,10 @@ def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Calib
                 right.append(torch.tensor(found))
                 fits.append(own.max())
     start = matcher.calibration
-    if not features:
+    if fits:
+        start = replace(start, poor_fit=float(np.quantile(fits, _POOR_SHARE)))
+    # A held-out example is often its sense's only one, so it is far harder than real text.
+    if not fits or all(tagged.id == EXAMPLE_ID for tagged in cases.uses):
         return start
     real = pad_sequence([torch.ones_like(row) for row in right], batch_first=True)
     table, gold = pad_sequence(features, batch_first=True), pad_sequence(right, batch_first=True)
@@ -92,8 +101,7 @@ def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Calib
         return (logits.logsumexp(1) - logits.masked_fill(~gold, _NEVER).logsumexp(1)).sum()
 
     sharpness, *weights = _minimise(loss, origin.tolist())
-    poor_fit = float(np.quantile(fits, _POOR_SHARE))
-    return replace(start, sharpness=sharpness, clue_weights=weights, poor_fit=poor_fit)
+    return replace(start, sharpness=sharpness, clue_weights=weights)
 
 
 def _open_sharpness(matcher: TrainedMatcher, cases: Cases) -> float:
@@ -117,7 +125,8 @@ def _same_weights(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Seq
     features = pair_features((queries[1:] * queries[:-1]).sum(axis=1), rankings[1:], rankings[:-1])
     paired = np.array([word_of(a) == word_of(b) for a, b in pairwise(uses)], bool)
     same = np.array([not set(a.senses).isdisjoint(b.senses) for a, b in pairwise(uses)], bool)
-    sides = [torch.from_numpy(features[paired & side]).float() for side in (same, ~same)]
+    tied = torch.from_numpy(features @ _TIES).float()
+    sides = [tied[paired & side] for side in (same, ~same)]
     if not (size := min(map(len, sides))):
         return matcher.calibration.same_weights
 
@@ -125,7 +134,7 @@ def _same_weights(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Seq
         softplus = torch.nn.functional.softplus
         return size * (softplus(-sides[0] @ weights).mean() + softplus(sides[1] @ weights).mean())
 
-    return _minimise(loss, matcher.calibration.same_weights)
+    return (_TIES @ _minimise(loss, matcher.calibration.same_weights[:2])).tolist()
 
 
 def _minimise(loss: Callable[[torch.Tensor], torch.Tensor], start: Sequence[float]) -> list[float]:

@@ -20,6 +20,7 @@ from senselens.text.uses import Use
 
 _SHORTLIST = 30
 _HEADWORD_WEIGHT = 0.5  # against 1 for the key
+_SHARPER = 1.5  # there are no clues here to add certainty; set on development data
 _USES_AT_ONCE = 256
 
 
@@ -69,8 +70,8 @@ class Retriever:
         calibration, chances = self._matcher.calibration, hits.probabilities[rows]
         logits = np.log(chances.clip(1e-30)) / calibration.open_sharpness
         logits[:, :_SHORTLIST] += _HEADWORD_WEIGHT * cosines.clip(0)
-        # What is left is mostly a choice among one word's senses, so it takes their sharpness.
-        weights = softmax(calibration.sharpness * logits)
+        # What is left is mostly a choice among one word's senses, so their sharpness fits.
+        weights = softmax(_SHARPER * calibration.sharpness * logits)
         mass, weight = (part[:, :_SHORTLIST].sum(axis=1) for part in (chances, weights))
         weights *= (mass / weight)[:, None]
         weights[:, _SHORTLIST:] = np.minimum(weights, chances)[:, _SHORTLIST:]

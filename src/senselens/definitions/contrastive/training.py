@@ -95,9 +95,7 @@ def train_towers(
     else:
         notice("There are no examples or tagged uses to learn from, so the matcher only indexes.")
 
-    with torch.no_grad():
-        blocks = features.split(_KEYS_AT_ONCE)
-        keys = torch.cat([towers.eval().keys(b.to(encoder.device).float()).cpu() for b in blocks])
+    keys = _all_keys(towers, features, encoder.device)
     tower = UseTower(towers.uses, layers)
     queries = torch.from_numpy(tower(uses, states))
     owners = torch.tensor([tagged.senses[0].concept for tagged in split.uses], dtype=torch.long)
@@ -106,6 +104,12 @@ def train_towers(
         for rows in (train, np.concatenate([train, dev]))
     )
     return Learnt(tower, first, final, _readout(encoder, split, states, train) if plenty else None)
+
+
+@torch.no_grad()
+def _all_keys(towers: Towers, features: torch.Tensor, device: torch.device) -> torch.Tensor:
+    blocks = features.split(_KEYS_AT_ONCE)
+    return torch.cat([towers.eval().keys(block.to(device).float()).cpu() for block in blocks])
 
 
 def _readout(encoder: Encoder, split: Split, states: np.ndarray, rows: np.ndarray) -> Readout:
