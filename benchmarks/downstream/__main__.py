@@ -9,7 +9,7 @@ from senselens.store import cache_dir
 
 PARTS = ("newsgroups", "heads", "explanations", "unchanged")
 TRAINING_TEXTS = 10_000
-QUESTIONS = {"1.1": 1500, "2.0": 600}
+QUESTIONS = {"1.1": 1500, "2.0": 400}
 POST_WORDS = 64
 
 

@@ -90,3 +90,4 @@ def run(cases: Iterator[Case]) -> None:
     counted = [loss for name, loss in losses.items() if name not in ("WNLI", "SQuAD 2.0")]
     if counted:
         print(f"\nMean relative loss when retrained, {len(counted)} tasks: {np.mean(counted):.2%}")
+        print(f"With gains counted as no loss: {np.maximum(counted, 0).mean():.2%}")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import pearsonr
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
@@ -12,6 +13,7 @@ from sklearn.svm import SVC
 
 from benchmarks.downstream import report
 from senselens import Lens, store
+from senselens.downstream.algebra import orthogonalised
 from senselens.encoder import Reading, pool
 
 PAIRS = {
@@ -46,11 +48,19 @@ def _features(lens: Lens, states: np.ndarray) -> dict[str, dict[str, np.ndarray]
     """For each table, the plain vectors and then what is made of them."""
     paper = Lens(method="basis")
     mixed, single = states.mean(axis=1), states[:, lens.layers.index(*paper.layers)]
-    scores = lens.space("all", pooling="mean").scores(mixed)
+    space = lens.space("all", pooling="mean")
+    scores, orthogonal = space.scores(mixed), orthogonalised(space).scores(mixed)
+    agreement = np.median(pearsonr(scores, orthogonal).statistic)
+    print(f"\nMedian correlation of an orthogonal feature with its plain score: {agreement:.2f}")
     random = np.random.default_rng(0).standard_normal((mixed.shape[1], scores.shape[1]), np.float32)
     coordinates = paper.space(pooling="mean").scores(single)
     return {
-        "Newsgroups, by projection": {"Base": mixed, "Scales": scores, "Random": mixed @ random},
+        "Newsgroups, by projection": {
+            "Base": mixed,
+            "Orthogonal scales": orthogonal,
+            "Plain scores": scores,
+            "Random basis": mixed @ random,
+        },
         "Newsgroups, in the paper's basis": {"Base": single, "Scales": coordinates},
     }
 

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -75,3 +76,15 @@ def test_bad_use_is_named(scorer):
         scorer.fit_transform(pd.Series(["good", None]))
     with pytest.raises(InputError, match="one column"):
         scorer.transform([("good", "bad")])
+
+
+def test_orthogonal_features_keep_distances_and_their_direction(
+    tiny_model, tiny_lens, scales, texts
+):
+    marked = [f"[{text}]" for text in texts[:40]]
+    scorer = ScaleFeatures(scales, model=tiny_model(), precision="fp32", pooling="target")
+    plain = scorer.fit(marked).space_.weights
+    orthogonal = scorer.set_params(orthogonal=True).fit_transform(marked)
+    ratios = pdist(orthogonal) / pdist(tiny_lens.embed(marked))
+    np.testing.assert_allclose(ratios, ratios[0], rtol=1e-3)
+    assert ((plain * scorer.space_.weights).sum(axis=1) > 0).all()

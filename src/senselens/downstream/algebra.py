@@ -1,5 +1,6 @@
-"""Least squares between states and their features, on plain float64 arrays."""
+"""The linear algebra between states and their features, in float64."""
 
+from dataclasses import replace
 from itertools import permutations
 from math import factorial
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from senselens.scales.reference import unit
 from senselens.scales.selection import check_count
+from senselens.scales.space import Space
 
 _RANK_TOLERANCE = 1e-5
 _CHUNK = 16_384
@@ -37,6 +39,18 @@ def spans(weights: np.ndarray, covariance: np.ndarray) -> bool:
     seen = span(weights)
     kept = np.sum(seen @ covariance * seen) / np.trace(covariance, dtype=np.float64)
     return len(seen) >= len(covariance) - 1 and bool(kept > 1 - 1e-6)
+
+
+def orthogonalised(space: Space) -> Space:
+    """The space with the weights nearest its own that keep all distances within their span.
+
+    This is Löwdin's orthogonalisation. One common factor gives the scores a mean variance of 1.
+    """
+    directions, seen = unit(space.weights.astype(np.float64)), span(space.weights)
+    left, _, right = np.linalg.svd(directions @ seen.T, full_matrices=False)
+    weights = left @ right @ seen
+    spread = np.sqrt(np.mean(space.reference.spread(weights) ** 2))
+    return replace(space, weights=(weights / spread).astype(np.float32))
 
 
 def best_guess(weights: np.ndarray, covariance: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from unicodedata import normalize
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.tables import Rows, TableLike, read_table
+from senselens.text.targets import fold
 
 if TYPE_CHECKING:  # it brings in torch, which a bad table should not have to wait for
     from senselens.downstream.states import Text
@@ -41,7 +41,7 @@ class Examples:
         """The labels, each as it is first spelled, whatever its case or a closing full stop."""
         cells = self.rows.cells(self.label)
         spellings: dict[str, str] = {}
-        keys = {row: normalize("NFKC", cells[row]).casefold().rstrip(".") for row in self.kept}
+        keys = {row: fold(cells[row]).rstrip(".") for row in self.kept}
         return [spellings.setdefault(key, cells[row]) for row, key in keys.items()]
 
     def numbers(self) -> np.ndarray:

@@ -14,12 +14,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from xxhash import xxh3_128_digest
 
+from senselens.downstream.algebra import orthogonalised
 from senselens.downstream.states import as_texts
 from senselens.encoder import Reading, pool
 from senselens.errors import InputError, ModelError
 from senselens.lens import Lens, ScaleNames
 from senselens.progress import notice
-from senselens.scales.space import Space
 from senselens.settings import DEFAULT_MODEL, FilePath, Layers, Settings
 
 MEMORY = 1 << 30
@@ -33,6 +33,9 @@ _lock = Lock()
 class ScaleFeatures(TransformerMixin, BaseEstimator):
     """From texts to their scores on `scales`: the built-in ones, those named, or `"all"`.
 
+    Plain scores count what many scales share many times over. `orthogonal` removes that overlap,
+    so that `"all"` keeps the distances between the model's vectors.
+
     `pooling` reads the `mean` of a text's tokens, its `first` token, or its `target`, which is
     `word` or is marked with brackets. `own_scales` is `Lens`'s `scales`, and the other options are
     those of `Lens` too. Fitting learns nothing from the texts, so nothing leaks between folds.
@@ -42,6 +45,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         self,
         scales: ScaleNames = None,
         *,
+        orthogonal: bool = False,
         pooling: str = "mean",
         word: str | None = None,
         model: Any = DEFAULT_MODEL,
@@ -55,6 +59,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         precision: str = "auto",
     ) -> None:
         self.scales = scales
+        self.orthogonal = orthogonal
         self.pooling = pooling
         self.word = word
         self.model = model
@@ -82,7 +87,8 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         self._lens: Lens | None = _open(settings)
         self.settings_, self.word_ = settings, self.word
         self.pooling_ = "target" if self.word else self.pooling
-        self.space_: Space = self._lens.space(self.scales, pooling=self.pooling_)
+        space = self._lens.space(self.scales, pooling=self.pooling_)
+        self.space_ = orthogonalised(space) if self.orthogonal else space
         self.fingerprint_ = self._lens.encoder.fingerprint
         return self
 

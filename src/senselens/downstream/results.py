@@ -46,7 +46,7 @@ class Decision(Displayed):
     logit: float
     reference_logit: float
     scales: pl.DataFrame
-    """A few readable scales, the one that moved the logit most first: `scale`, `low`, `high`, `toward`
+    """A few readable scales, the strongest push first: `scale`, `low`, `high`, `toward`
     (the pole that the text leans to) and `contribution` (above zero where it favours `label`)."""
     rest: float
     """What those few leave unexplained."""
