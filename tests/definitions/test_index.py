@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senselens.definitions.arrays import softmax, unit
+from senselens.arrays import softmax, unit
 from senselens.definitions.index import Index
 
 

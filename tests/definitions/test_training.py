@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from senselens.definitions.arrays import softmax, unit
+from senselens.arrays import softmax, unit
 from senselens.definitions.calibrating import Cases, calibrate, narrow
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.contrastive import training as contrastive_training

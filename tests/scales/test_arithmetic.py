@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.scales import selection, tally
 from senselens.scales.directions import Members, redrawn, ridge
 from senselens.scales.folds import deal, word_groups
-from senselens.scales.reference import unit
 from senselens.scales.scale import Term
 
 seeds = st.integers(0, 1000)

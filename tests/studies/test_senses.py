@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial import distance
 
 from senselens import Lens, studies
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.studies.change import change
 from senselens.studies.unlisted import clusters

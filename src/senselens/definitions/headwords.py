@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 from senselens.encoder import Encoder
 
 _RIDGE = 0.02

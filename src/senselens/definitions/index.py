@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 
 _STEP = 0.335  # in standard deviations: the best of 16 even levels for a normal variable
 _KEYS_AT_ONCE = 1024

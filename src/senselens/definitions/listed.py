@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from senselens.definitions.arrays import softmax
+from senselens.arrays import softmax
 from senselens.definitions.candidates import Choice, choices
 from senselens.definitions.matcher import Matcher
 from senselens.definitions.results import Definition, Ranking

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from senselens.definitions.arrays import softmax
+from senselens.arrays import softmax
 from senselens.definitions.candidates import misspelt_senses
 from senselens.definitions.headwords import Headwords
 from senselens.definitions.index import Hits, Index

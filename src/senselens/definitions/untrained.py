@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from senselens import store
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.index import Index
 from senselens.definitions.reference import Reference, load_reference, standardise

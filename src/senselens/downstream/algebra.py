@@ -6,7 +6,7 @@ from math import factorial
 
 import numpy as np
 
-from senselens.scales.reference import unit
+from senselens.arrays import unit
 from senselens.scales.selection import check_count
 from senselens.scales.space import Space
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from senselens import stats
+from senselens.arrays import unit
 from senselens.downstream.answers import Answering
 from senselens.downstream.examples import Examples, read_examples
 from senselens.downstream.fine_tuned import FineTuned, Texts
@@ -16,7 +17,6 @@ from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
 from senselens.lens import ScaleNames
 from senselens.progress import notice
-from senselens.scales.reference import unit
 from senselens.scales.space import Space
 from senselens.settings import METHODS, check_choice
 from senselens.tables import TableLike, like

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
+from senselens.arrays import unit
 from senselens.downstream import algebra
 from senselens.downstream.answers import Answering
 from senselens.downstream.fine_tuned import FineTuned, Texts
@@ -15,7 +16,6 @@ from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
 from senselens.lens import ScaleNames
 from senselens.scales.ranking import distinct
-from senselens.scales.reference import unit
 from senselens.scales.space import Space
 
 MAX_SHOWN = 50

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senselens.scales.reference import unit
+from senselens.arrays import unit
 from senselens.scales.scale import Scale
 
 # The penalty is this, times a term's mean squared length, times the root of the terms' number.

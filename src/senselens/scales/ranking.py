@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from senselens.scales.reference import unit
+from senselens.arrays import unit
 from senselens.scales.scale import Scale
 from senselens.scales.sense_guide import SenseGuide
 from senselens.scales.space import Space

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from senselens import store
+from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.scales.embedder import Embedder
@@ -59,10 +60,6 @@ class Reference:
         ridge = SHRINKAGE * np.trace(self.covariance) / width * np.eye(width)
         # Any square root of the inverse gives the same cosines, and Cholesky's is the quickest.
         return np.linalg.inv(np.linalg.cholesky(self.covariance + ridge)).T.astype(np.float32)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 def load_reference(embedder: Embedder, dictionary: Dictionary) -> Reference:

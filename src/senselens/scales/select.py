@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.progress import progress
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.examples import TEXT
-from senselens.scales.reference import unit
 from senselens.scales.scale import Pole, Scale, Term
 from senselens.scales.selection import by_orthogonality, largest_variances, similar_groups
 from senselens.scales.sheets import WORD

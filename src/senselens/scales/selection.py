@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from senselens.arrays import unit
 from senselens.errors import InputError
-from senselens.scales.reference import unit
 
 
 def by_variance(scores: np.ndarray, count: int) -> list[int]:

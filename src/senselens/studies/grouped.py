@@ -17,7 +17,7 @@ from senselens.tables import Rows, Table, as_text, plain
 from senselens.text.uses import Use
 
 TERM = "term"
-_EXCERPT = 160
+_EXCERPT = 320
 
 
 class Notes(list[str]):
@@ -146,10 +146,6 @@ def text_units(rows: Rows, column: str) -> pl.Series:
 
 def excerpt(use: Use) -> str:
     """The target in brackets, with as much of its text as can be read at a glance."""
-    start, end = max(0, use.start - _EXCERPT), use.end + _EXCERPT
-    before, after = use.text[start : use.start], use.text[use.end : end]
     if len(use.target) in (0, len(use.text)):
-        return use.text[: 2 * _EXCERPT] + "…" * (len(use.text) > 2 * _EXCERPT)
-    if before.endswith("[") and after.startswith("]"):
-        before, after = before[:-1], after[1:]
-    return f"{'…' * (start > 0)}{before}[{use.target}]{after}{'…' * (end < len(use.text))}"
+        return Use(use.text, 0, 0).shortened(_EXCERPT).text
+    return use.unbracketed().shortened(_EXCERPT).marked

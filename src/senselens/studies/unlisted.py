@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 from senselens.lexicon.senses import Sense
 from senselens.studies.defined import UNLISTED
 from senselens.studies.grouped import Notes, excerpt

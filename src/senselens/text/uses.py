@@ -32,6 +32,21 @@ class Use:
         """The text with brackets around the target."""
         return f"{self.text[: self.start]}[{self.target}]{self.text[self.end :]}"
 
+    def shortened(self, context: int) -> "Use":
+        """The use with about `context` characters around its target, and … where text was cut."""
+        first = max(0, min(self.start - context // 2, len(self.text) - len(self.target) - context))
+        last = self.end + context - (self.start - first)
+        before = "…" * (first > 0) + self.text[first : self.start]
+        text = before + self.text[self.start : last] + "…" * (last < len(self.text))
+        return Use(text, len(before), len(before) + len(self.target))
+
+    def unbracketed(self) -> "Use":
+        """For display: a table keeps its cell as written, with any brackets around the target."""
+        before, after = self.text[: self.start], self.text[self.end :]
+        if not (before.endswith("[") and after.startswith("]")):
+            return self
+        return Use(before[:-1] + self.target + after[1:], self.start - 1, self.end - 1)
+
 
 def parse_pos(tag: str) -> str:
     """Turn a WordNet, Universal or Penn tag into n, v, a or r."""

@@ -10,12 +10,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from senselens.results import Comparison, Explanation, LayerScores, OnScale
+from senselens.text.uses import Use
 
 if TYPE_CHECKING:
     import polars as pl
 
 _HALF_BAR = 12
-_CONTEXT = 120
+_CONTEXT = 240
 _MAX_WIDTH = 100
 # Users' text must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
@@ -107,13 +108,10 @@ def _layers(result: LayerScores) -> Iterator[RenderableType]:
     yield indented(table)
 
 
-def _marked(use: Explanation | LayerScores) -> Text:
-    before, after = use.text[: use.start], use.text[use.end :]
-    return Text.assemble(
-        plain(before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]),
-        plain(f"[{use.target}]", "bold reverse"),
-        plain(after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"),
-    )
+def _marked(result: Explanation | LayerScores) -> Text:
+    use = Use(result.text, result.start, result.end).shortened(_CONTEXT)
+    target = plain(f"[{use.target}]", "bold reverse")
+    return Text.assemble(plain(use.text[: use.start]), target, plain(use.text[use.end :]))
 
 
 def _definitions(use: Explanation, count: int) -> Iterator[RenderableType]:

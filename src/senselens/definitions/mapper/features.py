@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 from senselens.definitions.vectors import use_readings
 from senselens.encoder import Encoder, Reading
 from senselens.text.uses import Use

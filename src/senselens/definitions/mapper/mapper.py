@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from senselens import store
-from senselens.definitions.arrays import unit
+from senselens.arrays import unit
 from senselens.definitions.mapper.features import Contexts, Embed, read_contexts
 from senselens.definitions.mapper.network import Network, Shape
 from senselens.definitions.mapper.words import WordTable, static_vectors

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from senselens.results import OnScale
+from senselens.text.uses import Use
 from senselens.views.chart import Chart, Spec
 from senselens.views.theme import LIGHT
 
@@ -105,12 +106,9 @@ def short(text: object, length: int) -> str:
 
 def excerpt(text: str, start: int, end: int, length: int) -> str:
     """About `length` characters around a target, which stands in brackets."""
-    room = max(10, length - (end - start))
-    first = max(0, min(start - room // 2, len(text) - (end - start) - room))
-    last = end + room - (start - first)
-    target = short(text[start:end], length)
-    marked = f"{text[first:start]}[{target}]{text[end:last]}"
-    return short("…" * (first > 0) + marked + "…" * (last < len(text)), 3 * length)
+    use = Use(text, start, end).shortened(max(10, length - (end - start)))
+    marked = f"{use.text[: use.start]}[{short(use.target, length)}]{use.text[use.end :]}"
+    return short(marked, 3 * length)
 
 
 def distinct(names: Iterable[str]) -> list[str]:

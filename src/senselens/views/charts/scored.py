@@ -74,12 +74,9 @@ def caption(use: Use, length: int) -> str:
 
 
 def _use(text: str, start: str, end: str) -> Use:
-    """A table keeps its cell as written, so marking brackets may still stand around the target."""
     offsets = [cell.removesuffix(".0") for cell in (start, end)]
     first, last = map(int, offsets) if all(map(str.isdecimal, offsets)) else (0, 0)
-    if first and text[first - 1 : first] + text[last : last + 1] == "[]":
-        return Use(text[: first - 1] + text[first:last] + text[last + 1 :], first - 1, last - 1)
-    return Use(text, first, last)
+    return Use(text, first, last).unbracketed()
 
 
 def _grouped(cells: pl.Series, most: int) -> tuple[np.ndarray, list[str]]:

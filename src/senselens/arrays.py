@@ -1,4 +1,4 @@
-"""Arithmetic that the matchers share."""
+"""Arithmetic on vectors that both readings share."""
 
 import numpy as np
 
