@@ -78,7 +78,7 @@ def load_checkpoint(model: Any, tokenizer: Any = None) -> Checkpoint:
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
         model = load_model(name)
-    elif isinstance(model, torch.nn.Module) and hasattr(model, "config"):
+    elif hasattr(model, "base_model") and hasattr(model, "config"):
         name = model.config.name_or_path
     else:
         raise ModelError(
