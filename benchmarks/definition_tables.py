@@ -14,6 +14,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.held_out import held_out_split
 from benchmarks.wic import read_wic
+from senselens.definitions import Definer
 from senselens.definitions.evaluation import precision
 from senselens.definitions.mapper import train_mapper
 from senselens.definitions.mapper.features import read_contexts
@@ -40,13 +41,11 @@ embed = partial(cached_vectors, label="Embedding")
 @dataclass(frozen=True)
 class System:
     name: str
-    queries: Callable[[Sequence[Use]], np.ndarray]
     keys: np.ndarray
+    retrieve: Callable[[Sequence[Use]], tuple[np.ndarray, np.ndarray]]
+    """Each use's query, and its ten best concepts in the whole dictionary."""
     words: Callable[[Sequence[Tagged]], Sequence[Sequence[str]]]
     """Reverse mapping: the best `REVERSE_TOP` words for each use."""
-
-    def retrieve(self, uses: Sequence[Use], top: int = 10) -> np.ndarray:
-        return nearest(self.queries(uses), self.keys, top)
 
 
 def papers(
@@ -59,28 +58,35 @@ def papers(
     reader = Encoder(GLOSS_MODEL) if inputs == "sentence" else encoder
     contexts = partial(read_contexts, inputs, reader, layers=mapper.layers, embed=embed)
 
+    def retrieve(uses: Sequence[Use]) -> tuple[np.ndarray, np.ndarray]:
+        queries = mapper.predict(uses, contexts(uses))
+        return queries, nearest(queries, keys, 10)
+
     def words(tagged: Sequence[Tagged]) -> list[tuple[str, ...]]:
         right = keys[[item.senses[0].concept for item in tagged]]
         return mapper.reverse(contexts(uses_of(tagged)), right, REVERSE_TOP)
 
-    return System(variant, lambda uses: mapper.predict(uses, contexts(uses)), keys, words)
+    return System(variant, keys, retrieve, words)
 
 
 def ours(path: Path, encoder: Encoder, dictionary: Dictionary) -> System:
     matcher = load_matcher(path, encoder, dictionary)
-    keys = matcher.concepts.keys(slice(None))
+    definer = Definer(encoder, dictionary, layers=matcher.layers, matcher=matcher)
 
-    def queries(uses: Sequence[Use]) -> np.ndarray:
-        states = embed(encoder, use_readings(uses), matcher.layers)
-        return matcher.queries(uses, states.astype(np.float32))
+    def retrieve(uses: Sequence[Use], top: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        bare = [replace(use, lemma=None, pos=None) for use in uses]
+        states = embed(encoder, use_readings(bare), matcher.layers).astype(np.float32)
+        rankings = definer.rank(bare, states, top=top, open=True)
+        hits = [[found.concept for found in ranking.definitions] for ranking in rankings]
+        return matcher.queries(bare, states), np.array(hits)
 
     def words(tagged: Sequence[Tagged]) -> list[list[str]]:
         """From the use alone: the right definition's own key would give its words away."""
-        hits = nearest(queries(uses_of(tagged)), keys, 2 * REVERSE_TOP)
+        _, hits = retrieve(uses_of(tagged), REVERSE_TOP)
         lemmas = ([fold(s.lemma) for c in row for s in dictionary.members(c)] for row in hits)
         return [list(dict.fromkeys(own))[:REVERSE_TOP] for own in lemmas]
 
-    return System("contrastive matcher", queries, keys, words)
+    return System("contrastive matcher", matcher.concepts.keys(slice(None)), retrieve, words)
 
 
 def uses_of(tagged: Sequence[Tagged]) -> list[Use]:
@@ -109,8 +115,7 @@ def tables_1_and_2(system: System, dictionary: Dictionary, split: Split) -> None
         "seen": split.part(split.seen),
         "unseen": split.part(split.unseen),
     }.items():
-        queries = system.queries(uses_of(tagged))
-        hits = nearest(queries, system.keys, 10)
+        queries, hits = system.retrieve(uses_of(tagged))
         cells = [
             " / ".join(
                 f"{100 * precision(hits, tagged, k, by=by):.1f}" for by in ("word", "definition")
@@ -136,7 +141,7 @@ def table_3(system: System, dictionary: Dictionary, split: Split) -> None:
     by_sense = {item.senses[0].key: item for item in split.part(split.unseen)[::-1]}
     ((word, _),) = Counter(map(word_of, by_sense.values())).most_common(1)
     shown = [item for item in by_sense.values() if word_of(item) == word][-3:]
-    for item, hits in zip(shown, system.retrieve(uses_of(shown), 3), strict=True):
+    for item, hits in zip(shown, system.retrieve(uses_of(shown))[1][:, :3], strict=True):
         print(f"  {item.use.marked}\n    right: {item.senses[0].definition}")
         for rank, concept in enumerate(hits, 1):
             print(f"    {rank}: {dictionary.members(concept)[0].definition}")
@@ -145,7 +150,7 @@ def table_3(system: System, dictionary: Dictionary, split: Split) -> None:
 def table_4(system: System, data: Path) -> None:
     """Two uses have the same sense if their ten nearest definitions share one."""
     pairs = read_wic(data, "train")
-    first, second = system.retrieve(pairs.first), system.retrieve(pairs.second)
+    (_, first), (_, second) = map(system.retrieve, pairs[:2])
     same = (first[:, :, None] == second[:, None, :]).any(axis=(1, 2))
     print(f"  WiC training split, top-ten rule: {100 * np.mean(same == pairs.same):.1f}")
 

@@ -124,7 +124,7 @@ def test_precomputed_layers_train_a_mapper_that_asks_for_them(train, uses):
 def test_a_word_vector_file_travels_with_the_mapper(train, encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(words, "COMMON_WORDS", 1)
     path = tmp_path / "words.vec"
-    path.write_text("4 2\nthe 1 2\nof 0 1\nBank 3 4 \r\nbank 9 9\n")
+    path.write_text("5 2\nthe 1 2\nbank of x 0 0\nof 0 1\nBank 3 4 \r\nbank 9 9\n")
     mapper = load_mapper(train(word_vectors=path, epochs=1)[0].stored(), encoder)
     assert mapper.static(["bank", "The bank", "of"]).tolist() == [[3, 4], [2, 3], [0, 0]]
     path.write_text("the 1 2\nbank 3\n")

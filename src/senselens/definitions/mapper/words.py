@@ -53,6 +53,8 @@ def read_word_vectors(path: Path, wanted: Collection[str]) -> WordTable:
         try:
             vector = np.array(numbers.split(), np.float32)
         except ValueError:
+            if width and len(numbers.split()) > width:  # GloVe has a few "words" with spaces
+                continue
             vector = np.empty(0, np.float32)
         if number == 1 and word.isdigit() and len(vector) == 1:  # a header: rows and columns
             continue
