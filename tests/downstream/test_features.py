@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from senselens import Lens
 from senselens.downstream import ScaleFeatures, features
 from senselens.errors import InputError
 
@@ -35,9 +36,10 @@ def test_a_grid_search_embeds_each_text_once(scorer, texts, monkeypatch):
     assert sorted(read) == sorted(fresh)
 
 
-def test_features_are_the_scores_of_the_lens(scorer, tiny_lens):
+def test_features_are_the_scores_of_the_lens(scorer):
     texts = ["a big wave", "the waves hit the beach"]
-    expected = tiny_lens.space(NAMES).scores(tiny_lens.embed(texts, "wave"))
+    lens = Lens(scorer.model, precision="fp32")
+    expected = lens.space(NAMES).scores(lens.embed(texts, "wave"))
     np.testing.assert_allclose(
         scorer.set_params(word="wave").fit_transform(texts), expected, atol=1e-4
     )

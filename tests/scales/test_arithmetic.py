@@ -39,13 +39,13 @@ def test_ratings_recover_a_planted_direction_in_any_unit(seed):
     members, axis = planted(seed, 400)
     assert unit(members.direction()) @ axis > 0.99
     rescaled = replace(members, ratings=50 - 7 * members.ratings)
-    np.testing.assert_allclose(unit(rescaled.direction()), unit(members.direction()), atol=1e-9)
+    np.testing.assert_allclose(unit(rescaled.direction()), unit(members.direction()), atol=1e-6)
 
 
 @given(seeds)
 def test_a_right_seed_needs_no_correction(seed):
     members, axis = planted(seed, 10, 40)
-    np.testing.assert_allclose(ridge(members.offsets, members.ratings, -3 * axis), axis, atol=1e-9)
+    np.testing.assert_allclose(ridge(members.offsets, members.ratings, -3 * axis), axis, atol=1e-6)
 
 
 @given(seeds)

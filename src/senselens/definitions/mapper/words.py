@@ -8,7 +8,6 @@ import numpy as np
 
 from senselens.encoder import Encoder
 from senselens.errors import InputError
-from senselens.tables.source import Source
 from senselens.text.targets import TOKEN, fold
 
 COMMON_WORDS = 200_000
@@ -72,6 +71,8 @@ def read_word_vectors(path: Path, wanted: Collection[str]) -> WordTable:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str, str]]:
+    from senselens.tables.source import Source  # with Polars, which `explain` can do without
+
     with Source(path).text() as file:
         for number, line in enumerate(file, 1):
             if line.strip():
