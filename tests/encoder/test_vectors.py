@@ -60,8 +60,9 @@ def test_vectors_equal_those_of_transformers(tiny_model, family):
 @pytest.mark.parametrize("family", ["bert", "gpt2"])
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_sixteen_bits_stay_close(tiny_model, family, precision):
-    vectors = pool_uses(Encoder(tiny_model(family), precision=precision), USES, [3])
-    assert lowest_cosine(vectors, through_transformers(tiny_model(family), USES, [3])) > 0.995
+    uses = USES + marked_uses("the river " * 55 + "[bank]")
+    vectors = pool_uses(Encoder(tiny_model(family), precision=precision), uses, [3])
+    assert lowest_cosine(vectors, through_transformers(tiny_model(family), uses, [3])) > 0.995
 
 
 def test_the_default_model_is_read_as_transformers_reads_it(lens):

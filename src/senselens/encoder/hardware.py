@@ -30,4 +30,4 @@ def pick_precision(name: str, device: torch.device) -> str:
 
 def batch_tokens(device: torch.device) -> int:
     """Tokens a batch: what stays in a processor's cache, or what keeps a GPU busy."""
-    return {"cuda": 65_536, "mps": 8192}.get(device.type, 1024)
+    return {"cuda": 65_536, "mps": 8192}.get(device.type, 2048)

@@ -28,6 +28,8 @@ _DISTILBERT = (
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _FAMILIES = {"bert": _BERT, "distilbert": _DISTILBERT} | dict.fromkeys(_ROBERTAS, _BERT)
 
+_LONG_WINDOW = 96
+
 Norm = tuple[torch.Tensor, torch.Tensor]
 
 
@@ -122,12 +124,20 @@ class PackedPass:
         context[len(qkv) - sizes[-1] :] = 0
         for run, source, target in zip(runs, qkv.split(sizes), context.split(sizes), strict=False):
             query, key, value = source.view(*run, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            attended = F.scaled_dot_product_attention(query, key, value)
+            attended = _attention(query, key, value)
             target.view(*run, self._heads, -1).copy_(attended.transpose(1, 2))
         return context
 
     def _normalise(self, hidden: torch.Tensor, norm: Norm) -> torch.Tensor:
         return F.layer_norm(hidden, hidden.shape[-1:], *norm, self._epsilon)
+
+
+def _attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+    """All are (windows, heads, tokens, head width)."""
+    if query.is_cpu and query.dtype == torch.bfloat16 and query.shape[2] >= _LONG_WINDOW:
+        # On a processor the fused kernel runs no faster in bf16. Plain products take half as long.
+        return (query @ key.mT).mul_(query.shape[3] ** -0.5).softmax(dim=-1) @ value
+    return F.scaled_dot_product_attention(query, key, value)
 
 
 def _rounded_up(rows: torch.Tensor) -> torch.Tensor:
