@@ -1,4 +1,6 @@
 import copy
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -83,6 +85,21 @@ def test_robertas_padding_token_in_a_text_takes_no_position(tiny_model):
 def test_a_vector_does_not_depend_on_its_batch(encoder, uses):
     alone = pool_uses(encoder, uses[:1], [3])
     np.testing.assert_allclose(pool_uses(encoder, uses, [3])[:1], alone, atol=1e-5)
+
+
+def test_a_batch_for_each_core_changes_no_vector_and_no_setting(encoder):
+    uses = [marked_uses(f"the [bank] {number} " + "a " * (number % 50))[0] for number in range(300)]
+    before = torch.get_num_threads()
+    try:
+        torch.set_num_threads(1)
+        expected = pool_uses(encoder, uses, [3])
+        torch.set_num_threads(2)
+        np.testing.assert_allclose(pool_uses(encoder, uses, [3]), expected, atol=1e-5)
+        assert any("senselens-stream" in thread.name for thread in threading.enumerate())
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_chunks_keep_the_order(encoder, monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from senselens.encoder import hardware
+from senselens.encoder import hardware, streams
 from senselens.encoder.batch import Batch
 from senselens.encoder.loading import Checkpoint, load_checkpoint, load_default
 from senselens.encoder.packed import PackedPass, is_packable
@@ -104,24 +104,30 @@ class Encoder:
         Batches shrink for good when the device runs out of memory.
         """
         lengths = np.array([len(window.ids) for window in windows], dtype=np.int64)
-        order = np.argsort(-lengths, kind="stable")
-        done = 0
-        while done < len(order):
-            indices = order[done : done + self._fitting(lengths, order[done:])].tolist()
+        waiting = np.argsort(-lengths, kind="stable")
+        on_processor = self.packed and self.device.type == "cpu"
+        threads = streams.for_tokens(int(lengths.sum())) if on_processor else None
+
+        @torch.no_grad()
+        def read(indices: list[int]) -> tuple[list[int], torch.Tensor]:
+            return indices, self._pass(Batch.of([windows[i] for i in indices], self.device), layers)
+
+        if threads:
+            yield from threads.map(read, self._batches(lengths, waiting, streams.BATCH_TOKENS))
+            return
+        while len(waiting):
             try:
-                with torch.no_grad():
-                    states = self._pass(
-                        Batch.of([windows[i] for i in indices], self.device), layers
-                    )
+                for indices, states in map(
+                    read, self._batches(lengths, waiting, self._batch_tokens)
+                ):
+                    waiting = waiting[len(indices) :]
+                    yield indices, states
             except torch.OutOfMemoryError as error:
-                if len(indices) == 1:
+                if self._batch_tokens <= lengths[waiting[0]]:
                     raise ModelError(
                         f"{self.device} has too little memory for {self.name}; use --device cpu."
                     ) from error
-                self._batch_tokens = int(lengths[indices].sum()) // 2
-                continue
-            done += len(indices)
-            yield indices, states
+                self._batch_tokens //= 2
 
     def states(self, windows: Sequence[Window], layers: Sequence[int]) -> list[np.ndarray]:
         """Each window's rows, in order: (rows, layers, width)."""
@@ -131,12 +137,15 @@ class Encoder:
             found.update(zip(indices, (part.numpy() for part in parts), strict=True))
         return [found[index] for index in range(len(windows))]
 
-    def _fitting(self, lengths: np.ndarray, waiting: np.ndarray) -> int:
-        """How many of the waiting windows, longest first, make the next batch."""
-        if self.packed:
-            totals = lengths[waiting[: self._batch_tokens]].cumsum()
-            return max(1, int(np.searchsorted(totals, self._batch_tokens, side="right")))
-        return max(1, self._batch_tokens // int(lengths[waiting[0]]))
+    def _batches(self, lengths: np.ndarray, order: np.ndarray, tokens: int) -> Iterator[list[int]]:
+        """Windows, longest first, in batches of at most so many tokens, padding included."""
+        while len(order):
+            if self.packed:
+                count = np.searchsorted(lengths[order[:tokens]].cumsum(), tokens, side="right")
+            else:
+                count = tokens // lengths[order[0]]
+            batch, order = np.split(order, [max(1, count)])
+            yield batch.tolist()
 
 
 def _max_length(checkpoint: Checkpoint) -> int:
