@@ -17,7 +17,7 @@ from senselens.progress import progress
 from senselens.store import digest
 from senselens.tables import Table, TableLike, open_table
 
-SHARD_BYTES = {"cpu": 100_000, "cuda": 4_000_000}
+SHARD_BYTES = {"cpu": 200_000, "cuda": 4_000_000}
 """A few seconds of the model's time, which is all that an interruption loses."""
 
 _SPARSE_SHARD_BYTES = 1_000_000

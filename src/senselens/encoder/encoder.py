@@ -1,7 +1,7 @@
 """A loaded model, and the one loop that runs it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -97,10 +97,15 @@ class Encoder:
         return tuple(sorted({number % (self.depth + 1) for number in numbers}))
 
     def run(
-        self, windows: Sequence[Window], layers: Sequence[int]
+        self,
+        windows: Sequence[Window],
+        layers: Sequence[int],
+        digest: Callable[[list[int], torch.Tensor], torch.Tensor] = lambda indices, states: states,
     ) -> Iterator[tuple[list[int], torch.Tensor]]:
         """Yield, batch by batch, the windows' indices and their rows: (rows, layers, width).
 
+        `digest` turns the rows into what is yielded, on the thread that made them. Work that the
+        caller does with torch between batches would take cores from the batches under way.
         Batches shrink for good when the device runs out of memory.
         """
         lengths = np.array([len(window.ids) for window in windows], dtype=np.int64)
@@ -110,7 +115,8 @@ class Encoder:
 
         @torch.no_grad()
         def read(indices: list[int]) -> tuple[list[int], torch.Tensor]:
-            return indices, self._pass(Batch.of([windows[i] for i in indices], self.device), layers)
+            batch = Batch.of([windows[index] for index in indices], self.device)
+            return indices, digest(indices, self._pass(batch, layers))
 
         if threads:
             yield from threads.map(read, self._batches(lengths, waiting, streams.BATCH_TOKENS))
@@ -144,7 +150,7 @@ class Encoder:
                 count = np.searchsorted(lengths[order[:tokens]].cumsum(), tokens, side="right")
             else:
                 count = tokens // lengths[order[0]]
-            batch, order = np.split(order, [max(1, count)])
+            batch, order = np.split(order, [max(1, int(count))])
             yield batch.tolist()
 
 

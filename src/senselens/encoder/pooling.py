@@ -44,7 +44,7 @@ def pool(
     problems: dict[int, str] = {}
     with progress(label, len(readings)) as advance:
         for chunk, plan in _plans(encoder, readings):
-            sums = torch.zeros(len(chunk), *shape, device=encoder.device)
+            sums = np.zeros((len(chunk), *shape), np.float32)
             vectors[chunk] = _means(encoder, plan, layers, sums, advance)
             problems.update({chunk[index]: problem for index, problem in plan.problems.items()})
     for index in np.flatnonzero(~np.isfinite(vectors.sum(axis=tuple(range(1, vectors.ndim))))):
@@ -105,16 +105,28 @@ def _means(
     encoder: Encoder,
     plan: Plan,
     layers: Sequence[int],
-    sums: torch.Tensor,
+    sums: np.ndarray,
     advance: Callable[[int], None],
 ) -> np.ndarray:
     """Add each row to its reading in `sums`, and divide by how many there were."""
-    counts = np.zeros(len(sums), np.float32)
-    for indices, states in encoder.run(plan.windows, layers):
-        owners = flatten(plan.owners[index] for index in indices)
+
+    def owners(indices: list[int]) -> np.ndarray:
+        return flatten(plan.owners[index] for index in indices)
+
+    def add_up(indices: list[int], states: torch.Tensor) -> torch.Tensor:
+        readings, places = np.unique(owners(indices), return_inverse=True)
         rows = states if states.ndim == sums.ndim else states.mean(dim=1)
-        sums.index_add_(0, to_device(owners, encoder.device), rows)
-        advance(int(np.count_nonzero(counts[np.unique(owners)] == 0)))
-        np.add.at(counts, owners, 1)
+        totals = rows.new_zeros(len(readings), *rows.shape[1:])
+        return totals.index_add_(0, to_device(places, encoder.device), rows)
+
+    counts = np.zeros(len(sums), np.float32)
+    parts = []
+    for indices, totals in encoder.run(plan.windows, layers, add_up):
+        readings, rows = np.unique(owners(indices), return_counts=True)
+        advance(int(np.count_nonzero(counts[readings] == 0)))
+        counts[readings] += rows
+        parts.append((readings, totals))
+    for readings, totals in parts:  # only now, since fetching from a GPU waits for it
+        sums[readings] += totals.cpu().numpy()
     counts[counts == 0] = np.nan
-    return (sums.cpu().numpy().T / counts).T
+    return (sums.T / counts).T
