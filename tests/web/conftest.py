@@ -48,9 +48,9 @@ def passes(small_lens, monkeypatch):
     """Collects the windows of each pass of the model."""
     seen, run = [], small_lens.encoder.run
 
-    def counted(windows, layers):
+    def counted(windows, *rest):
         seen.extend([windows] * bool(windows))
-        return run(windows, layers)
+        return run(windows, *rest)
 
     monkeypatch.setattr(small_lens.encoder, "run", counted)
     return seen
