@@ -1,50 +1,34 @@
 """`senselens define`."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from senselens.cli import score as shared
 from senselens.cli.explain import Open
-from senselens.cli.options import Output, Word, with_lens_options
+from senselens.cli.finding import By, Input, with_finding_options
+from senselens.cli.options import Output, with_lens_options
+from senselens.cli.score import ClusterAddress, run
 from senselens.settings import Settings
+
+if TYPE_CHECKING:
+    from senselens.corpus import Finding
 
 
 @with_lens_options
+@with_finding_options()
 def define(
     settings: Settings,
-    file: shared.Input,
+    finding: "Finding",
+    file: Input,
     output: Output = None,
     top: Annotated[int, typer.Option("--top", metavar="K", help="Give K definitions a row.")] = 1,
     open: Open = False,
-    notes: shared.Notes = False,
-    cluster: shared.ClusterAddress = None,
-    word: Word = None,
-    terms: shared.Terms = None,
-    content_words: shared.ContentWords = False,
-    drop_unmatched: shared.DropUnmatched = False,
-    sample: shared.Sample = None,
-    by: shared.By = None,
-    seed: shared.Seed = 0,
-    text_column: shared.TextColumn = None,
-    word_column: shared.WordColumn = None,
+    cluster: ClusterAddress = None,
+    by: By = None,
 ) -> None:
     """Give every row of a table its definition. An interrupted run goes on where it stopped."""
     from senselens import corpus
 
-    finding = corpus.Finding(
-        word=word,
-        terms=corpus.gather_terms(terms),
-        content_words=content_words,
-        drop_unmatched=drop_unmatched,
-        sample=sample,
-        by=by or (),
-        seed=seed,
-        notes=notes,
-        text_column=text_column,
-        word_column=word_column,
-    )
-    task = corpus.Define(top=top, open=open)
-    shared.run(
-        settings, corpus.prepare(file, task, finding, output), task, finding, output, cluster
-    )
+    task, finding = corpus.Define(top=top, open=open), replace(finding, by=by or ())
+    run(settings, corpus.prepare(file, task, finding, output), task, finding, output, cluster)

@@ -1,12 +1,14 @@
-"""`senselens score`, and the options that it shares with `define`."""
+"""`senselens score`, and what it shares with `define`."""
 
+import dataclasses
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from senselens.cli.options import Output, Plot, ScaleNames, Word, with_lens_options
+from senselens.cli.finding import By, Input, with_finding_options
+from senselens.cli.options import Output, Plot, ScaleNames, with_lens_options
 from senselens.errors import InputError
 from senselens.settings import Settings
 
@@ -16,31 +18,6 @@ if TYPE_CHECKING:
     from senselens.lens import Lens
     from senselens.tables import Table
 
-
-def _finding(name: str, text: str, metavar: str | None = None) -> typer.models.OptionInfo:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Finding uses")
-
-
-Input = Annotated[
-    str,
-    typer.Argument(
-        metavar="FILE", help="A table or text file, a folder of them, or - for standard input."
-    ),
-]
-Terms = Annotated[
-    list[str] | None,
-    _finding("--terms", "Read every use of these: a file, or words with commas.", "TERMS"),
-]
-ContentWords = Annotated[bool, _finding("--content-words", "Read every content word.")]
-DropUnmatched = Annotated[bool, _finding("--drop-unmatched", "Leave out texts without any term.")]
-Sample = Annotated[
-    int | None, _finding("--sample", "Read at most N uses of each term in each group.", "N")
-]
-By = Annotated[list[str] | None, _finding("--by", "The groups of a sample or a chart.", "COLUMN")]
-Seed = Annotated[int, _finding("--seed", "The sample's seed.", "N")]
-TextColumn = Annotated[str | None, _finding("--text-column", "The column of texts.", "COLUMN")]
-WordColumn = Annotated[str | None, _finding("--word-column", "The column of words.", "COLUMN")]
-Notes = Annotated[bool, typer.Option("--notes", help="Add a column that marks doubtful rows.")]
 ClusterAddress = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on.")
 ]
@@ -69,8 +46,10 @@ class Pooling(StrEnum):
 
 
 @with_lens_options
+@with_finding_options()
 def score(
     settings: Settings,
+    finding: "Finding",
     file: Input,
     output: Output = None,
     scale: ScaleNames = None,
@@ -95,34 +74,15 @@ def score(
         bool, typer.Option("--word-list", help="Score bare words, one to a row.")
     ] = False,
     plot: Plot = None,
-    notes: Notes = False,
     cluster: ClusterAddress = None,
-    word: Word = None,
-    terms: Terms = None,
-    content_words: ContentWords = False,
-    drop_unmatched: DropUnmatched = False,
-    sample: Sample = None,
     by: By = None,
-    seed: Seed = 0,
-    text_column: TextColumn = None,
-    word_column: WordColumn = None,
 ) -> None:
     """Place every row of a table on scales. An interrupted run goes on where it stopped."""
     from senselens import corpus
     from senselens.views.output import check_plot
 
-    finding = corpus.Finding(
-        word=word,
-        terms=corpus.gather_terms(terms),
-        content_words=content_words,
-        drop_unmatched=drop_unmatched,
-        sample=sample,
-        by=() if plot and sample is None else by or (),
-        seed=seed,
-        notes=notes,
-        text_column=text_column,
-        word_column=word_column,
-    )
+    if by and (finding.sample or not plot):
+        finding = dataclasses.replace(finding, by=by)
     task = corpus.Score(
         scales=scale,
         all_scales=all_scales,
@@ -144,6 +104,6 @@ def score(
 
         scales = lens.space(scale, pooling=task.whole_text or "target").scales
         chart = uses_chart(
-            output, scales, by=group, method=settings.method, text_column=text_column
+            output, scales, by=group, method=settings.method, text_column=finding.text_column
         )
         chart.save(plot)
