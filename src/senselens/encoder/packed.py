@@ -89,7 +89,7 @@ class PackedPass:
     def __call__(self, batch: Batch, layers: Sequence[int]) -> torch.Tensor:
         """The states of the batch's rows: (rows, layers, width)."""
         runs = [(len(list(same)), length) for length, same in groupby(batch.lengths)]
-        hidden, rows = _rounded_up(self._embed(batch)), _rounded_up(batch.rows)
+        hidden, rows = _rounded_up(self._embed(batch)), _rounded_up(batch.rows, axis=-1)
         states = {0: hidden[rows]}
         last = max(layers)
         for number, layer in enumerate(self._layers[:last], start=1):
@@ -135,11 +135,19 @@ class PackedPass:
 def _attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
     """All are (windows, heads, tokens, head width)."""
     if query.is_cpu and query.dtype == torch.bfloat16 and query.shape[2] >= _LONG_WINDOW:
-        # On a processor the fused kernel runs no faster in bf16. Plain products take half as long.
-        return (query @ key.mT).mul_(query.shape[3] ** -0.5).softmax(dim=-1) @ value
+        return torch.stack(list(map(_plain_attention, query, key, value)))
     return F.scaled_dot_product_attention(query, key, value)
 
 
-def _rounded_up(rows: torch.Tensor) -> torch.Tensor:
+def _plain_attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+    """For one window. A processor's fused kernel is no faster in bf16; this takes half as long."""
+    length = query.shape[1]
+    scores = _rounded_up(query) @ _rounded_up(key).mT
+    scores[..., length:] = -torch.inf
+    weights = scores.mul_(query.shape[2] ** -0.5).softmax(dim=-1)
+    return (weights @ _rounded_up(value))[:, :length]
+
+
+def _rounded_up(rows: torch.Tensor, axis: int = -2) -> torch.Tensor:
     """With a few rows of zeros. oneDNN compiles, and keeps, a kernel for every count of rows."""
-    return torch.cat([rows, rows.new_zeros(-len(rows) % 16, *rows.shape[1:])])
+    return F.pad(rows, (0, 0) * (-axis - 1) + (0, -rows.shape[axis] % 16))
