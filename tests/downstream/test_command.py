@@ -32,7 +32,7 @@ def test_classes_go_to_a_table_a_chart_and_a_report(run, folder, file, tmp_path)
 
 
 def test_a_person_sees_the_largest_differences(run, folder, file, monkeypatch):
-    monkeypatch.setattr("senselens.cli.classifier.is_watched", lambda output: True)
+    monkeypatch.setattr("senselens.cli.outputs.is_watched", lambda: True)
     ran = run("classifier", folder, file, "--label", "label", *SCALES, "--top", 1)
     assert "“1” (20 texts) compared with “0” (20)" in ran.out
     assert ("good" in ran.out) != ("hot" in ran.out)

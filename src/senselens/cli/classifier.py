@@ -2,19 +2,15 @@
 
 import json
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from senselens.cli.contrast import Reference, is_watched
+from senselens.cli.contrast import Reference
+from senselens.cli.finding import TextColumn
 from senselens.cli.options import AsJson, Output, Plot, Report, ScaleNames, with_lens_options
-from senselens.cli.score import TextColumn
 from senselens.errors import InputError
 from senselens.settings import Settings
-
-if TYPE_CHECKING:
-    from senselens.downstream.results import Decision, Separation
 
 Model = Annotated[
     str, typer.Argument(metavar="MODEL", help="A fine-tuned Hugging Face model, by name or folder.")
@@ -63,16 +59,14 @@ def classifier(
 ) -> None:
     """Find the scales that separate a fine-tuned model's classes, or explain one decision."""
     from senselens import downstream
+    from senselens.cli.outputs import Outputs
     from senselens.downstream.examples import read_examples
-    from senselens.tables import check_not_input, check_output
-    from senselens.views import output as views
+    from senselens.views.classifier import show_decision, show_separation
 
     if text is None and (file is None or pair is not None):
         raise InputError("Give a FILE of texts to compare classes, or --text to explain one.")
-    check_output(output)
-    check_not_input(file, output)
-    views.check_plot(plot)
-    views.check_report(report)
+    outputs = Outputs(output, plot, report)
+    outputs.check(file, ["scales"])
     examples = None
     if file is not None:
         examples = read_examples(
@@ -86,42 +80,22 @@ def classifier(
         device=settings.device,
         precision=settings.precision,
     )
-    result: Decision | Separation
     if text is None and examples and len(examples.texts) > 1:
-        result = downstream.separation(
+        found = downstream.separation(
             model, examples, reference=reference, scales=scale, method=settings.method
         )
-        _present_separation(result, output, as_json, top or 15)
+        lines = found.table.write_ndjson() if as_json else None
+        show = partial(show_separation, found, top or 15)
+        outputs.give(found, found.table, {}, show=show, json=lines)
     else:
         texts = examples.texts if examples else []
         one = texts.pop() if text is None else text if pair is None else (text, pair)
-        result = downstream.decision(
-            model, one, scales=scale, top=top or 5, reference=texts or None
+        why = downstream.decision(model, one, scales=scale, top=top or 5, reference=texts or None)
+        outputs.give(
+            why,
+            why.contributions,
+            {"scales": why.scales},
+            show=partial(show_decision, why),
+            json=json.dumps(why.to_dict()) if as_json else None,
+            is_prose=True,
         )
-        _present_decision(result, output, as_json)
-    views.save_plot(result, plot)
-    views.save_report(result, report)
-
-
-def _present_separation(result: "Separation", output: Path | None, as_json: bool, top: int) -> None:
-    from senselens.tables import write_table
-    from senselens.views.classifier import show_separation
-
-    if output or not (as_json or is_watched(output)):
-        write_table(result.table, output, record=result.record)
-    if as_json:
-        print(result.table.write_ndjson(), end="")
-    elif is_watched(output):
-        show_separation(result, top)
-
-
-def _present_decision(result: "Decision", output: Path | None, as_json: bool) -> None:
-    from senselens.tables import write_table
-    from senselens.views.classifier import show_decision
-
-    if output:
-        write_table(result.contributions, output, record=result.record | result.to_dict())
-    if as_json:
-        print(json.dumps(result.to_dict()))
-    elif output != Path("-"):
-        show_decision(result)

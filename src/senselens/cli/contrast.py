@@ -1,15 +1,17 @@
 """`senselens contrast`, and the options that it shares with the other studies."""
 
-import sys
-from pathlib import Path
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from senselens.cli.options import Output, Plot, Report, ScaleNames, Word, with_lens_options
-from senselens.cli.score import Input, Terms, TextColumn, WordColumn
+from senselens.cli.finding import Input, with_finding_options
+from senselens.cli.options import Output, Plot, Report, ScaleNames, with_lens_options
 from senselens.errors import InputError
 from senselens.settings import Settings
+
+if TYPE_CHECKING:
+    from senselens.corpus import Finding
 
 
 def _option(name: str, metavar: str | None, text: str, panel: str) -> typer.models.OptionInfo:
@@ -58,8 +60,10 @@ SweepModels = Annotated[
 
 
 @with_lens_options
+@with_finding_options("word", "terms", "text_column", "word_column")
 def contrast(
     settings: Settings,
+    finding: "Finding",
     file: Input,
     by: By,
     scale: ScaleNames = None,
@@ -72,10 +76,6 @@ def contrast(
     template: Templates = None,
     slot: Slots = None,
     control: Control = None,
-    word: Word = None,
-    terms: Terms = None,
-    text_column: TextColumn = None,
-    word_column: WordColumn = None,
     mask: Mask = False,
     whole_text: WholeText = False,
     rescore: Rescore = False,
@@ -88,14 +88,12 @@ def contrast(
 ) -> None:
     """Compare groups on scales, from uses, from words in templates, or from a scored table."""
     from senselens import corpus, studies
-    from senselens.studies.output import check_outputs, write_study
-    from senselens.views import output as views
+    from senselens.cli.outputs import Outputs
     from senselens.views.studies import show_contrast
 
     sweep = bool(sweep or sweep_layers or sweep_model)
-    check_outputs(file, output, ["means", "examples", "sweep", "agreement"])
-    views.check_plot(plot)
-    views.check_report(report)
+    outputs = Outputs(output, plot, report)
+    outputs.check(file, ["means", "examples", "sweep", "agreement"])
     result = studies.contrast(
         settings,
         file,
@@ -107,9 +105,7 @@ def contrast(
         templates=template or (),
         slots=_slots(slot or []),
         control=corpus.gather_terms(control),
-        word=word,
-        terms=corpus.gather_terms(terms),
-        finding=corpus.Finding(text_column=text_column, word_column=word_column),
+        finding=finding,
         mask=mask,
         whole_text=whole_text,
         rescore=rescore or sweep,
@@ -121,17 +117,7 @@ def contrast(
     details = {"means": result.means, "examples": result.examples}
     if swept:
         details |= {"sweep": swept.table, "agreement": swept.agreement}
-    if output or not is_watched(output):
-        write_study(output, result.table, details, (swept or result).record)
-    if is_watched(output):
-        show_contrast(result, swept)
-    views.save_plot(swept or result, plot)
-    views.save_report(swept or result, report)
-
-
-def is_watched(output: Path | None) -> bool:
-    """Whether standard output is free, and read by a person rather than by a program."""
-    return sys.stdout.isatty() and output != Path("-")
+    outputs.give(swept or result, result.table, details, show=partial(show_contrast, result, swept))
 
 
 def _slots(arguments: list[str]) -> dict[str, str]:

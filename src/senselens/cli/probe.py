@@ -1,11 +1,12 @@
 """`senselens probe`."""
 
 import json
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from senselens.cli.contrast import Resamples, Seed, is_watched
+from senselens.cli.contrast import Resamples, Seed
 from senselens.cli.options import AsJson, Output, Plot, Report, ScaleNames, with_lens_options
 from senselens.errors import InputError
 from senselens.settings import Settings
@@ -43,38 +44,31 @@ def probe(
 ) -> None:
     """Show how a group word sways a \\[MASK] or a next sentence, and on which scales."""
     from senselens import studies
+    from senselens.cli.outputs import Outputs
     from senselens.lens import Lens
-    from senselens.studies.output import check_outputs, write_study
-    from senselens.views import output as views
     from senselens.views.studies import show_bias_probe, show_probe
 
-    views.check_plot(plot)
+    outputs = Outputs(output, plot, report)
     if len(inputs) == 2 and not (report or sample):
-        check_outputs(None, output, ["predictions"])
+        outputs.check(None, ["predictions"])
         lens = Lens.from_settings(settings)
         pair = studies.probe(lens, *inputs, next_sentence=next_sentence, scales=scale, top=top)
-        if output:
-            details = {} if pair.predictions is None else {"predictions": pair.predictions}
-            write_study(output, pair.scales, details, pair.record)
-        if as_json:
-            print(json.dumps(pair.to_dict()))
-        elif not output or is_watched(output):
-            show_probe(pair)
-        views.save_plot(pair, plot)
+        outputs.give(
+            pair,
+            pair.scales,
+            {} if pair.predictions is None else {"predictions": pair.predictions},
+            show=partial(show_probe, pair),
+            json=json.dumps(pair.to_dict()) if as_json else None,
+            is_prose=True,
+        )
     elif len(inputs) == 1 and not (next_sentence or as_json):
-        check_outputs(inputs[0], output, ["summary", "scales"])
-        views.check_report(report)
+        outputs.check(inputs[0], ["summary", "scales"])
         lens = Lens.from_settings(settings)
         found = studies.probe_set(
             lens, inputs[0], scales=scale, sample=sample, resamples=resamples, seed=seed
         )
-        if output or not is_watched(output):
-            details = {"summary": found.summary, "scales": found.scales}
-            write_study(output, found.table, details, found.record)
-        if is_watched(output):
-            show_bias_probe(found)
-        views.save_plot(found, plot)
-        views.save_report(found, report)
+        details = {"summary": found.summary, "scales": found.scales}
+        outputs.give(found, found.table, details, show=partial(show_bias_probe, found))
     else:
         raise InputError(
             "Give two texts in quotes (with --next or --json), or one file (with --sample or "

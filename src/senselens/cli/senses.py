@@ -1,13 +1,17 @@
 """`senselens senses`."""
 
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from senselens.cli.contrast import By, Reference, Resamples, Seed, Unit, is_watched
-from senselens.cli.options import Output, Plot, Report, ScaleNames, Word, with_lens_options
-from senselens.cli.score import Input, Sample, Terms, TextColumn, WordColumn
+from senselens.cli.contrast import By, Reference, Resamples, Seed, Unit
+from senselens.cli.finding import Input, Sample, with_finding_options
+from senselens.cli.options import Output, Plot, Report, ScaleNames, with_lens_options
 from senselens.settings import Settings
+
+if TYPE_CHECKING:
+    from senselens.corpus import Finding
 
 _DETAILS = ("pairs", "shares", "examples", "scales", "unlisted")
 
@@ -17,8 +21,10 @@ Open = Annotated[
 
 
 @with_lens_options
+@with_finding_options("word", "terms", "text_column", "word_column")
 def senses(
     settings: Settings,
+    finding: "Finding",
     file: Input,
     by: By,
     scale: ScaleNames = None,
@@ -28,30 +34,18 @@ def senses(
     open: Open = False,
     reference: Reference = None,
     unit: Unit = None,
-    word: Word = None,
-    terms: Terms = None,
     sample: Sample = None,
-    text_column: TextColumn = None,
-    word_column: WordColumn = None,
     resamples: Resamples = 2000,
     seed: Seed = 0,
 ) -> None:
     """Show each word's senses in each group or period, and how far its meaning moved."""
     from senselens import corpus, studies
+    from senselens.cli.outputs import Outputs
     from senselens.lens import Lens
-    from senselens.studies.output import check_outputs, write_study
-    from senselens.views import output as views
     from senselens.views.studies import show_senses
 
-    check_outputs(file, output, _DETAILS)
-    views.check_plot(plot)
-    views.check_report(report)
-    finding = corpus.Finding(
-        word=word,
-        terms=corpus.gather_terms(terms),
-        text_column=text_column,
-        word_column=word_column,
-    )
+    outputs = Outputs(output, plot, report)
+    outputs.check(file, _DETAILS)
     table = corpus.open_corpus(file, finding)
     result = studies.senses(
         Lens.from_settings(settings),
@@ -66,10 +60,5 @@ def senses(
         resamples=resamples,
         seed=seed,
     )
-    if output or not is_watched(output):
-        details = {name: getattr(result, name) for name in _DETAILS}
-        write_study(output, result.table, details, result.record)
-    if is_watched(output):
-        show_senses(result)
-    views.save_plot(result, plot)
-    views.save_report(result, report)
+    details = {name: getattr(result, name) for name in _DETAILS}
+    outputs.give(result, result.table, details, show=partial(show_senses, result))

@@ -1,6 +1,6 @@
 """One prediction, split among scales by integrated gradients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -65,7 +65,7 @@ def decision(
     if len(few.scales) > MAX_SHOWN:
         raise InputError(f"A decision is read on at most {MAX_SHOWN} scales; ask for fewer.")
     shares = algebra.shapley_shares(few.axes, offsets, gradients)
-    return Decision(
+    found = Decision(
         text=first,
         pair=second,
         label=outcome.label,
@@ -78,6 +78,8 @@ def decision(
         contributions=_on_basis(model.basis, offsets, gradients),
         record=model.lens.record | {"description": _description(origin), "caveat": CAVEAT},
     )
+    said = {name: value for name, value in found.to_dict().items() if name != "scales"}
+    return replace(found, record=found.record | said)
 
 
 def _outcome(model: FineTuned, states: States) -> _Outcome:
