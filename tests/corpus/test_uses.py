@@ -24,8 +24,14 @@ def uses_of(table, **finding):
         ({"text": "🌊 geese", "target": "goose"}, "🌊 [geese]", 2),
         ({"text": "A [wave] hit", "target": "hit"}, "A [wave] hit", 3),
         ({"text": "cut \ud83d [wave]"}, "cut \ufffd [wave]", 7),
+        (
+            {"text": "A bank", "word": "bank", "start": "NA", "end": "NA", "pos": "NA"},
+            "A [bank]",
+            2,
+        ),
+        ({"text": "A bank", "start": 0, "senselens_start": 2, "end": 6}, "A [bank]", 2),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_offsets_win_over_the_word_and_the_word_over_brackets(row, marked, start):
     found = uses_of([row])

@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from senselens.errors import InputError
-from senselens.tables import open_table, read_table
+from senselens.tables import open_table, read_table, write_table
 
 CLEAN = 'id,text\n007,"Der heiße Tee, süß"\nnull,"He said ""no""; twice"\n'
 ROWS = [("007", "Der heiße Tee, süß"), ("null", 'He said "no"; twice')]
@@ -91,6 +91,7 @@ def test_plain_text_is_a_text_a_line(read):
     assert rows.cells("text") == ['"Go," she said', "context", "a\tb"]
     assert list(rows.numbers) == [1, 3, 4]
     assert read("Text, context, and meaning\nA title\n", "essay.txt").frame.shape == (2, 1)
+    assert read("An essay\n\n\tContext\n\tIt began.\n", "essay.txt").frame.shape == (3, 1)
     assert read("id\ttext\n1\ta\n", "sheet.txt").frame.rows() == [("1", "a")]
 
 
@@ -130,6 +131,12 @@ def test_a_workbook_with_a_title_a_margin_and_a_cover_sheet(tmp_path):
     rows = read_table(tmp_path / "t.xlsx", expect=["text"])
     assert rows.frame.rows() == [("a", 1990, "007", day), ("b", 2001, "8", None)]
     assert list(rows.numbers) == [5, 7]
+
+
+def test_midnight_in_a_workbook_is_a_time_like_any_other(tmp_path):
+    times = [datetime.datetime(2020, 1, 2, hour) for hour in (0, 6)]
+    write_table(pl.DataFrame({"when": times}), tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").frame["when"].to_list() == times
 
 
 def test_a_folder_is_one_table_with_each_rows_file(tmp_path):
@@ -180,6 +187,7 @@ def test_numbers_with_decimal_commas(read):
         ("t.parquet", b"PAR1 and no more", "no Parquet"),
         ("t.xlsx", b"PK\x03\x04 and no more", "no workbook"),
         ("t.jsonl", b"[1, 2]\n", "not JSON Lines"),
+        ("t.json", b'[\n{"text": "a"},\n{"text": "b"}\n]', "JSON array"),
         ("t.csv", "text\né\n".encode() * 40_000 + b"\xff", "UTF-8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

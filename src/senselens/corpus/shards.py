@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from senselens.corpus.finding import Finding
-from senselens.tables import Table, as_text
-from senselens.tables.table import PREFIX
+from senselens.tables import Table, as_text, our_column
 
 TEXT_COLUMNS = ("text", "context", "sentence")
 _DWUG_OFFSETS = "indexes_target_token"
@@ -38,11 +37,13 @@ class Layout:
     @classmethod
     def of(cls, table: Table, finding: Finding) -> "Layout":
         text, word = finding.text_column, finding.word_column
-        start, end = _offset_columns(table)
+        target, start, end = (our_column(table.schema, name) for name in ("target", "start", "end"))
+        if not (start and end):
+            start = end = None
         roles = {
             "text": table.require(text) if text else table.require(*TEXT_COLUMNS),
             "word": table.require(word) if word else table.find("word"),
-            "target": table.find(PREFIX + "target", "target"),
+            "target": target,
             "start": start,
             "end": end,
             "lemma": table.find("lemma"),
@@ -104,12 +105,3 @@ def runs(costs: np.ndarray, size: int, held: int = 0) -> Iterator[slice]:
         stop = min(int(np.searchsorted(totals, goal)) + 1, len(costs))
         yield slice(start, stop)
         start, goal = stop, totals[stop - 1] + size
-
-
-def _offset_columns(table: Table) -> tuple[str | None, str | None]:
-    """Where an earlier run had to prefix its offsets, they are the ones that gave its targets."""
-    for prefix in (PREFIX, ""):
-        start, end = table.find(prefix + "start"), table.find(prefix + "end")
-        if start and end:
-            return start, end
-    return None, None

@@ -4,7 +4,7 @@ from senselens.tables.cells import as_text, plain
 from senselens.tables.frames import is_frame, like, with_added
 from senselens.tables.read import TableLike, open_table, read_table
 from senselens.tables.record import record_path
-from senselens.tables.table import Rows, Table, find_column, free_name
+from senselens.tables.table import Rows, Table, find_column, free_name, our_column
 from senselens.tables.write import check_not_input, check_output, write_table
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "is_frame",
     "like",
     "open_table",
+    "our_column",
     "plain",
     "read_table",
     "record_path",

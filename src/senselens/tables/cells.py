@@ -21,6 +21,7 @@ _TYPES: dict[frozenset[type], pl.DataType] = {
     frozenset({int, float}): pl.Float64(),
     frozenset({datetime.date}): pl.Date(),
     frozenset({datetime.datetime}): pl.Datetime("us"),
+    frozenset({datetime.date, datetime.datetime}): pl.Datetime("us"),  # midnight, in a workbook
 }
 
 

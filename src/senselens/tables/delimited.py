@@ -13,6 +13,7 @@ from itertools import islice
 import polars as pl
 
 from senselens.errors import InputError
+from senselens.tables.cells import is_blank
 from senselens.tables.header import HEAD_ROWS, Header, Wanted, filled_width, find_header
 from senselens.tables.source import Source
 from senselens.tables.table import Line, Rows, Table, batched
@@ -83,9 +84,12 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
 
 def _is_table(head: list[list[str]], dialect: _Dialect, header: Header) -> bool:
     """Running text may hold a header's words too: "Text, context, and meaning"."""
+    if not header.matches:
+        return False
     widths = [len(cells) for _, cells in header.body(head)]
     lines_up = 2 * widths.count(len(header.cells)) > len(widths)
-    return header.matches > 0 and (dialect.separator == "\t" or (header.row == 0 and lines_up))
+    is_tabbed = dialect.separator == "\t" and not is_blank(header.cells[0])  # and not indented
+    return (is_tabbed or lines_up) if header.row == 0 else (is_tabbed and lines_up)
 
 
 def _open_prose(source: Source) -> Table:

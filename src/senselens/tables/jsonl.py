@@ -18,7 +18,9 @@ MAX_COLUMNS = 16_384
 def open_jsonl(source: Source) -> Table:
     kinds: dict[str, set[type]] = defaultdict(set)
     height = 0
-    for _, _, fields in _objects(source):
+    for _, line, fields in _objects(source):
+        if not height and line.strip() == "[":
+            raise InputError(f"{source.name} is one JSON array; write one JSON object a line.")
         height += 1
         for key, value in (fields or {}).items():
             kinds[key].add(kind_of(value))

@@ -1,7 +1,7 @@
 """An open table, and a run of its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -119,6 +119,12 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     while name.casefold() in used:
         name = PREFIX + name
     return name
+
+
+def our_column(columns: Collection[str], name: str) -> str | None:
+    """The column that the latest run named with `free_name`: the one with the most prefixes."""
+    most = max((column.count(PREFIX) for column in columns), default=0)
+    return find_column(columns, *(count * PREFIX + name for count in range(most, -1, -1)))
 
 
 def unique_names(cells: Iterable[str]) -> list[str]:
