@@ -79,6 +79,34 @@ def test_reference_all_pairs_and_numeric_order():
         pairs(reference=12)
 
 
+@pytest.mark.parametrize(
+    ("cells", "pairs"),
+    [
+        (["left", "right", "NA"], [("right", "left")]),
+        (["9.0", "10.0", "10", "nan", "#N/A"], [("10", "9")]),
+        (["EU", "NA", "n/a"], [("NA", "EU")]),
+        (["a", "caf\u00e9", "cafe\u0301 "], [("caf\u00e9", "a")]),
+    ],
+)
+def test_labels_as_other_programs_save_them(tmp_path, cells, pairs):
+    scored(cells * 6).write_csv(path := tmp_path / "scored.csv")
+    found = studies.contrast(NO_MODEL, path, by="party", scales="size")
+    assert found.table.select("group", "reference").rows() == pairs
+
+
+def test_missing_units_are_not_one_unit():
+    table = scored(["a", "b"] * 10, author=["NA"] * 4 + list(map(str, range(16))))
+    found = studies.contrast(NO_MODEL, table, by="party", unit="author")
+    assert (found.table["n_group"][0], found.record["paired_units"]) == (8, 0)
+    assert "4 no author" in found.record["notes"][-1]
+
+
+def test_a_users_start_and_end_beside_whole_texts_mark_no_target():
+    table = scored(["a", "b"] * 10).drop("target").with_columns(start=7, end=10)
+    found = studies.contrast(NO_MODEL, table, by="party", scales="size")
+    assert set(found.examples["text"]) <= set(table["text"])
+
+
 def test_units_are_texts_unless_named_and_row_order_does_not_matter():
     table = scored(["a", "b"] * 30, author=[row % 12 for row in range(60)])
     once = studies.contrast(NO_MODEL, table, by="party").table

@@ -19,6 +19,7 @@ from senselens.lens import ScaleNames
 from senselens.progress import notice
 from senselens.scales.space import Space
 from senselens.settings import METHODS, check_choice
+from senselens.stats.labels import find_group, in_order
 from senselens.tables import TableLike, like
 
 MAX_CLASSES = 200
@@ -100,7 +101,7 @@ def _classes(model: FineTuned, examples: Examples, texts: Texts) -> tuple[np.nda
         middle = np.median(values)
         high = values > middle if middle < values.max() else values == middle
         classes, known = np.where(high, "high", "low"), ["low", "high"]
-    found = sorted(set(classes.tolist()))
+    found = in_order(classes.tolist())
     if not 2 <= len(found) <= MAX_CLASSES:
         raise InputError(
             f"The texts fall into {len(found):,} class{'es' * (len(found) > 1)}; "
@@ -117,10 +118,7 @@ def _comparisons(
     """For each (group, reference), every text's side: 1, -1, or 0 if it takes no part."""
     if reference is None and len(order) > 2:
         return {(name, _OTHERS): np.where(classes == name, 1, -1) for name in order}
-    wanted = order[0] if reference is None else str(reference)
-    base = next((name for name in order if name.casefold() == wanted.casefold()), None)
-    if base is None:
-        raise InputError(f"There is no class {reference!r}; choose from {', '.join(order[:12])}.")
+    base = order[0] if reference is None else find_group(order, reference)
     return {
         (name, base): (classes == name).astype(int) - (classes == base)
         for name in order

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
 from senselens.progress import notice
+from senselens.stats.labels import tidied
 from senselens.tables import Rows, TableLike, read_table
 from senselens.text.targets import fold
 
@@ -24,7 +26,6 @@ _PAIR_COLUMNS = (
     ("question", "sentence"),
     ("#1 String", "#2 String"),
 )
-_NO_LABEL = ("", "na", "n/a", "nan")
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,9 @@ class Examples:
 
     def classes(self) -> list[str]:
         """The labels, each as it is first spelled, whatever its case or a closing full stop."""
-        cells = self.rows.cells(self.label)
+        cells = _labels(self.rows, self.label)[self.kept]
         spellings: dict[str, str] = {}
-        keys = {row: fold(cells[row]).rstrip(".") for row in self.kept}
-        return [spellings.setdefault(key, cells[row]) for row, key in keys.items()]
+        return [spellings.setdefault(fold(cell).rstrip("."), cell) for cell in cells]
 
     def numbers(self) -> np.ndarray:
         return self.rows.floats(self.label or "")[self.kept]
@@ -61,12 +61,10 @@ def read_examples(
     rows = read_table(table, expect=named + ([text_column] if text_column else usual))
     if rows.frame.height > MAX_TEXTS:
         raise InputError(f"{rows.name} has over {MAX_TEXTS:,} rows; give a sample of it.")
-    label = label and rows.require(label)
+    label = rows.require(label) if label else None
     parts = list(zip(*map(rows.cells, _text_columns(rows, text_column, pair_column)), strict=True))
-    whole = [
-        all(texts) and not (label and cell.casefold() in _NO_LABEL)
-        for texts, cell in zip(parts, rows.cells(label), strict=True)
-    ]
+    labelled = _labels(rows, label).is_not_null() | (label is None)
+    whole = [all(texts) and has_label for texts, has_label in zip(parts, labelled, strict=True)]
     kept, notes = np.flatnonzero(whole).tolist(), []
     wanted = "a text and a label" if label else "a text"
     if not kept:
@@ -79,6 +77,10 @@ def read_examples(
         notice(notes[0])
     texts = [parts[row] if len(parts[row]) == 2 else parts[row][0] for row in kept]
     return Examples(texts, label, rows, kept, notes)
+
+
+def _labels(rows: Rows, column: str | None) -> pl.Series:
+    return tidied(pl.Series(rows.cells(column), dtype=pl.String))
 
 
 def _text_columns(rows: Rows, text_column: str | None, pair_column: str | None) -> list[str]:

@@ -10,6 +10,7 @@ from senselens import corpus, stats
 from senselens.corpus.finding import read_terms
 from senselens.progress import notice
 from senselens.settings import FilePath, Settings
+from senselens.stats.labels import in_order, listed
 from senselens.studies import controls, groups, methods
 from senselens.studies.design import Design
 from senselens.studies.grouped import Notes
@@ -79,7 +80,7 @@ def contrast(
         )
     observed = measured.observed
     pairs = groups.checked_pairs(observed.grouped, reference, all_pairs=all_pairs)
-    order = groups.in_order(observed.samples)
+    order = in_order(observed.samples)
     groups.note_spellings(order, notes)
     if problem := groups.too_few({group: len(observed.samples[group]) for group in order}):
         notes.add(f"Some rows have no interval or p-value: there are {problem}.")
@@ -138,5 +139,5 @@ def _pole_variance(
         else:
             variance[:, column] = (gaps @ weights.T).var(axis=1, ddof=1)
     if fixed:
-        notes.add(f"The poles of {groups.listed(fixed)} have no members to draw again.")
+        notes.add(f"The poles of {listed(fixed)} have no members to draw again.")
     return variance

@@ -6,18 +6,18 @@ from dataclasses import replace
 import polars as pl
 
 from senselens.lexicon.dictionary import Dictionary
+from senselens.stats.labels import listed
 from senselens.studies.grouped import Grouped, Notes
-from senselens.studies.groups import listed
 from senselens.text.concordance import Concordance
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
 
 def mark_control(grouped: Grouped, words: Sequence[str], dictionary: Dictionary) -> Grouped:
-    """Set apart the uses whose target is a control word."""
+    """Set apart the uses whose target is a control word. In a word list, that is the text."""
     wanted = set(map(fold, words))
     control = [
-        use is not None and not wanted.isdisjoint(dictionary.forms(fold(use.target)))
+        use is not None and not wanted.isdisjoint(dictionary.forms(fold(use.target or use.text)))
         for use in grouped.uses
     ]
     return replace(grouped, frame=grouped.frame.with_columns(control=pl.Series(control)))

@@ -13,6 +13,7 @@ from senselens.corpus.shards import Layout
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
+from senselens.stats.labels import tidied
 from senselens.tables import Rows, Table, as_text, plain
 from senselens.text.uses import Use
 
@@ -78,7 +79,8 @@ class Grouped:
 
     def report(self, notes: Notes) -> None:
         """Count the rows that take no part, and fail if that is all of them."""
-        counts = Counter(self.frame["status"])
+        counts = Counter(self.frame.filter(~pl.col("control"))["status"])
+        total = counts.total()
         kept = counts.pop(corpus.OK, 0)
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
         if not kept:
@@ -87,7 +89,7 @@ class Grouped:
                 "target in [brackets], in a word column, or from --word or --terms."
             )
         if reasons:
-            notes.add(f"{kept:,} of {self.frame.height:,} rows take part. The others: {reasons}.")
+            notes.add(f"{kept:,} of {total:,} rows take part. The others: {reasons}.")
 
 
 def group_uses(
@@ -112,7 +114,7 @@ def group_uses(
         return terms if name.lower() in virtual else labels(rows, table.require(name)).gather(row)
 
     units = column(unit) if unit else text_units(rows, str(roles["text"])).gather(row)
-    named = [column(name) for name in (roles["lemma"], roles["word"]) if name]
+    named = [strings(rows, name).gather(row) for name in (roles["lemma"], roles["word"]) if name]
     frame = pl.DataFrame({"group": column(by), "unit": units, "status": status}).with_columns(
         word=pl.coalesce(terms, pl.lit(finding.word, pl.String), *named)
     )
@@ -131,7 +133,7 @@ def some_columns(table: Table, columns: Iterable[str | None]) -> Rows:
     return Rows(table.name, plain(pl.concat(frames)), numbers, problems)
 
 
-def labels(rows: Rows, column: str) -> pl.Series:
+def strings(rows: Rows, column: str) -> pl.Series:
     """A column as trimmed text, null where empty. A year that was stored as 1990.0 is 1990."""
     series = rows.frame[column]
     if series.dtype.is_float():
@@ -139,9 +141,14 @@ def labels(rows: Rows, column: str) -> pl.Series:
     return as_text(series).str.strip_chars().replace("", None)
 
 
+def labels(rows: Rows, column: str) -> pl.Series:
+    """A column of groups or units, null where a label is missing."""
+    return tidied(as_text(rows.frame[column]))
+
+
 def text_units(rows: Rows, column: str) -> pl.Series:
     """A number for each text, the same however it is spaced and wherever its brackets stand."""
-    return labels(rows, column).str.replace_all(r"[\[\]\s]", "").rank("dense").cast(pl.String)
+    return strings(rows, column).str.replace_all(r"[\[\]\s]", "").rank("dense").cast(pl.String)
 
 
 def excerpt(use: Use) -> str:

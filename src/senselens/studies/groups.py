@@ -1,8 +1,7 @@
 """Groups in their order, and tidy tables of how they differ."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 
 from senselens import stats
 from senselens.errors import InputError
+from senselens.stats.labels import find_group, in_order, listed
 from senselens.studies.grouped import Grouped, Notes
 from senselens.text.targets import quote
 
@@ -18,24 +18,6 @@ MAX_PAIRS = 5000
 
 GroupPair = tuple[str, str]
 """A group and its reference."""
-
-
-def in_order(labels: Iterable[str]) -> list[str]:
-    """The distinct labels, sorted. If all are numbers, 9 comes before 10."""
-    distinct = sorted(set(labels))
-    numbers = all(math.isfinite(_number(label)) for label in distinct)
-    return sorted(distinct, key=float) if numbers else distinct
-
-
-def find_group(groups: Sequence[str], wanted: object) -> str:
-    """The group with this label, or else the only one that differs in case or in writing 1.0."""
-    label = str(wanted).strip()
-    if label in groups:
-        return label
-    alike = [g for g in groups if g.casefold() == label.casefold() or _number(g) == _number(label)]
-    if len(alike) != 1:
-        raise InputError(f"There is no group {quote(label)}; choose from {listed(groups)}.")
-    return alike[0]
 
 
 def check_groups(groups: Sequence[str], by: str) -> None:
@@ -145,14 +127,3 @@ def too_few(sizes: Mapping[str, int]) -> str:
     named = ", ".join(f"{quote(group)} has {sizes[group]}" for group in small[:5])
     more = f", and {len(small) - 5:,} more groups" if len(small) > 5 else ""
     return f"too few units ({named}{more}; a test needs {stats.MIN_UNITS})" if small else ""
-
-
-def listed(labels: Sequence[str]) -> str:
-    return ", ".join(map(quote, labels[:8])) + (", …" if len(labels) > 8 else "")
-
-
-def _number(label: str) -> float:
-    try:
-        return float(label)
-    except ValueError:
-        return math.nan

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from senselens import corpus
-from senselens.corpus.shards import TEXT_COLUMNS, Layout
+from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
 from senselens.studies.grouped import Grouped, labels, some_columns, text_units
 from senselens.tables import Rows, Table, TableLike, as_text, find_column, record_path
@@ -19,6 +19,7 @@ from senselens.tables.table import PREFIX
 from senselens.text.uses import Use
 
 ROW = "row"
+_TARGET = ("target", "start", "end")
 _DECIMAL = r"^\s*[^\w\s\[]?\d*[.,]\d*[1-9]"
 
 
@@ -45,19 +46,19 @@ def score_columns(
     Beside texts, only columns of `score` count: a user's own `valence` may be people's ratings.
     """
     columns, first = list(table.schema), next(table.batches(), None)
-    status = _ours(columns, "status")
+    status = our_column(columns, "status")
     if first and status and (record or corpus.OK in first.cells(status)):
         after = columns[columns.index(status) + 1 :]
-        names = names or [name for name in record.get("scales", ()) if _ours(columns, name)]
-        if not names and _ours(columns, "target"):
+        names = names or [name for name in record.get("scales", ()) if our_column(columns, name)]
+        if not names and our_column(columns, "target"):
             names = [name.removeprefix(PREFIX) for name in after if _is_score(first, name)]
         # Without a record, the columns before the status are taken to be the user's own.
         columns = columns if record or not after else after
     elif text or table.find("word"):
         return {}
     if not (text or table.find("word")):  # no model could make up for a missing column
-        return {name: _ours(columns, name) or table.require(name) for name in names or ()}
-    found = {name: column for name in names or () if (column := _ours(columns, name))}
+        return {name: our_column(columns, name) or table.require(name) for name in names or ()}
+    found = {name: column for name in names or () if (column := our_column(columns, name))}
     return found if len(found) == len(set(names or ())) else {}
 
 
@@ -65,34 +66,47 @@ def group_scores(
     table: Table, columns: dict[str, str], text: str | None, *, by: str, unit: str | None
 ) -> tuple[Grouped, np.ndarray]:
     """The rows, and their scores: (rows, scales)."""
-    finding = corpus.Finding(text_column=text)
-    roles = Layout.of(table, finding).roles if text else {"text": table.find("word")}
-    group, status = table.require(by), _ours(list(table.schema), "status")
-    units = table.require(unit) if unit else None
-    rows = some_columns(table, [group, units, status, *roles.values(), *columns.values()])
+    quoted = text or table.find("word")
+    group, units = table.require(by), unit and table.require(unit)
+    status, *target = (our_column(table.schema, name) for name in ("status", *_TARGET))
+    rows = some_columns(table, [group, units, status, quoted, *target, *columns.values()])
     if not rows.frame.height:
         raise InputError(f"{table.name} has no rows below its header; check the file.")
     values = np.column_stack([rows.floats(column) for column in columns.values()])
 
     if units:
         unit_of = labels(rows, units)
-    elif roles["text"]:
-        unit_of = text_units(rows, roles["text"])
+    elif quoted:
+        unit_of = text_units(rows, quoted)
     else:
         unit_of = pl.int_range(len(values), eager=True).cast(pl.String)
     frame = pl.DataFrame({"group": labels(rows, group), "unit": unit_of})
     if status:
         statuses = labels(rows, status).str.to_lowercase()
         frame = frame.with_columns(status=statuses.fill_null("no status"))
-    name = unit or ("text" if text else "word" if roles["text"] else ROW)
-    grouped = Grouped.of(frame, _uses(rows, roles), by, name)
+    name = unit or ("text" if text else "word" if quoted else ROW)
+    grouped = Grouped.of(frame, quoted_uses(rows, quoted), by, name)
     unscored = np.intersect1d(grouped.ok, np.flatnonzero(np.isnan(values).any(axis=1)))
     return grouped.failing(unscored, "no score").failing(rows.problems, "unreadable"), values
 
 
-def _ours(columns: Sequence[str], name: str) -> str | None:
+def our_column(columns: Iterable[str], name: str) -> str | None:
     """Where the user had a column of the same name, ours is the prefixed one."""
     return find_column(columns, 2 * PREFIX + name, PREFIX + name, name)
+
+
+def quoted_uses(rows: Rows, text: str | None) -> list[Use]:
+    """The texts of this column as written. Without offsets, a use has an empty target."""
+    texts = as_text(rows.frame[text]).fill_null("") if text else rows.cells(None)
+    target, *sides = (our_column(rows.frame.columns, name) for name in _TARGET)
+    starts, ends = (  # beside whole texts, a start and an end are the user's own
+        pl.Series(rows.cells(target and side), dtype=pl.String)
+        .cast(pl.Float64, strict=False)
+        .cast(pl.Int64, strict=False)
+        .fill_null(0)
+        for side in sides
+    )
+    return list(map(Use, texts, starts, ends))
 
 
 def _is_score(rows: Rows, column: str) -> bool:
@@ -100,22 +114,3 @@ def _is_score(rows: Rows, column: str) -> bool:
     cells = as_text(rows.frame[column]).drop_nulls()
     is_other = column.removeprefix(PREFIX).startswith(("top_", "probability"))
     return not is_other and 2 * cells.str.contains(_DECIMAL).sum() > len(cells)
-
-
-def _uses(rows: Rows, roles: dict[str, str | None]) -> list[Use]:
-    """The texts as written, to quote from. One without offsets is its own target."""
-    column = roles["text"]
-    texts = (
-        rows.frame[column].cast(pl.String).fill_null("").to_list() if column else rows.cells(None)
-    )
-    starts, ends = (
-        pl.Series(rows.cells(roles.get(side)), dtype=pl.String)
-        .cast(pl.Float64, strict=False)
-        .cast(pl.Int64, strict=False)
-        .to_list()
-        for side in ("start", "end")
-    )
-    return [
-        Use(text, 0, len(text)) if start is None or end is None else Use(text, start, end)
-        for text, start, end in zip(texts, starts, ends, strict=True)
-    ]

@@ -11,6 +11,7 @@ from senselens import corpus, stats
 from senselens.errors import InputError
 from senselens.scales.space import Space
 from senselens.settings import FilePath
+from senselens.stats.labels import find_group, in_order, listed
 from senselens.studies import groups, methods
 from senselens.studies.change import change
 from senselens.studies.defined import define_uses
@@ -60,7 +61,7 @@ def senses(
     if sample is not None:
         grouped = grouped.take(_drawn(grouped, sample, seed))
     order = _checked_groups(grouped, notes)
-    first = None if reference is None else groups.find_group(order, reference)
+    first = None if reference is None else find_group(order, reference)
     space = lens.space(scales)
     words = _words(lens, grouped, space, order, notes)
     pairs = _pairs(words, first, resamples, seed)
@@ -116,7 +117,7 @@ def _checked_groups(grouped: Grouped, notes: Notes) -> list[str]:
         raise InputError(
             f"There are {len(rows):,} uses, over the limit of {MAX_USES:,}; draw a --sample."
         )
-    order = groups.in_order(grouped.frame["group"][rows])
+    order = in_order(grouped.frame["group"][rows])
     groups.check_groups(order, grouped.by)
     groups.note_spellings(order, notes)
     if grouped.frame[rows].group_by("word").agg(pl.n_unique("group"))["group"].max() == 1:
@@ -181,7 +182,7 @@ def _largest(
     if (untested := largest.filter(pl.col("status") != corpus.OK)).height:
         notes.add(
             f"{untested.height:,} of {largest.height:,} words have no interval or p-value, such "
-            f"as {groups.listed(untested['lemma'].head(1).to_list())}: {untested['status'][0]}."
+            f"as {listed(untested['lemma'].head(1).to_list())}: {untested['status'][0]}."
         )
     return largest
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from senselens.corpus.finding import read_terms
 from senselens.errors import InputError
-from senselens.studies.grouped import Grouped, labels
-from senselens.studies.groups import listed
+from senselens.stats.labels import listed, tidied
+from senselens.studies.grouped import Grouped, strings
 from senselens.studies.templates import Template
 from senselens.tables import Rows, Table, find_column, read_table
 from senselens.text.targets import quote
@@ -59,7 +59,7 @@ def group_words(
     columns = _slot_columns(list(parsed.values()), frame.columns, lists)
     group = _column(frame, by)
     word = _varying(frame, list(dict.fromkeys(columns.values())), group, lists)
-    frame = frame.with_columns(senselens_group=pl.col(group), senselens_control=False)
+    frame = frame.with_columns(senselens_group=tidied(frame[group]), senselens_control=False)
     if control:
         frame = _with_control(frame, list(columns.values()), word, control)
 
@@ -69,11 +69,12 @@ def group_words(
         complete = all(filling[slot] for slot in parsed[text].slots)
         uses.append(parsed[text].fill(filling) if complete else None)
     unit_column = _column(frame, unit) if unit else word
+    units = tidied(frame[unit_column]) if unit else frame[word]
     is_control = pl.col("senselens_control")
     frame = frame.select(
         TEMPLATE,
         group="senselens_group",
-        unit=pl.when(is_control).then(word).otherwise(unit_column).str.to_lowercase(),
+        unit=pl.when(is_control).then(word).otherwise(units).str.to_lowercase(),
         control=is_control,
         status=pl.Series(["ok" if use else "no word" for use in uses], dtype=pl.String),
     )
@@ -108,7 +109,7 @@ def _check_size(texts: int) -> None:
 
 def _sheet(rows: Rows, placed: pl.DataFrame, lists: Mapping[str, list[str]]) -> pl.DataFrame:
     """A row per text to be made: the table's columns, the template and the listed slots."""
-    frame = pl.DataFrame({name: labels(rows, name) for name in rows.frame.columns})
+    frame = pl.DataFrame({name: strings(rows, name) for name in rows.frame.columns})
     frame = frame[placed["row"]].with_columns(placed[TEMPLATE])
     for slot, words in lists.items():
         if find_column(frame.columns, slot) is not None:
