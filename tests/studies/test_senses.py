@@ -48,6 +48,18 @@ def test_every_word_has_a_row_and_forms_of_one_word_share_it(study):
     assert (day["change"], day["status"]) == (None, "no two groups to compare")
 
 
+def test_a_word_column_may_hold_any_form(study):
+    names = ["banks", "Bank", "mice", "ground", "grind", "Gates", "COVID"]
+    rows = [
+        {"word": name, "period": period, "text": f"the {name} by the {other}"}
+        for name in names
+        for period, other in enumerate(WORDS[:2])
+    ]
+    found = study(rows)
+    assert set(found.table["lemma"]) == {"bank", "mouse", "ground", "grind", "Gates", "COVID"}
+    assert study(rows[:2], word="banks").table["lemma"].to_list() == ["bank"]
+
+
 def test_shares_count_the_definitions_that_define_gives(study, tiny_lens):
     table = pl.DataFrame(uses("bank", 1) + uses("bank", 2, "{1} [{0}]")).with_columns(
         pos=pl.lit("n")

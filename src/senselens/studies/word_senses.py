@@ -50,9 +50,8 @@ class WordSenses:
         gain = self._shares[pair[0]].value - self._shares[pair[1]].value
         if not gain.any():
             return None, None
-        return self._name(self._senses[gain.argmax()])[0], self._name(self._senses[gain.argmin()])[
-            0
-        ]
+        gained, lost = self._senses[[gain.argmax(), gain.argmin()]]
+        return self._name(gained)[0], self._name(lost)[0]
 
     def shares(self) -> list[Row]:
         return [
