@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -80,13 +81,11 @@ def test_bad_use_is_named(scorer):
         scorer.transform([("good", "bad")])
 
 
-def test_orthogonal_features_keep_distances_and_their_direction(
-    tiny_model, tiny_lens, scales, texts
-):
+def test_many_features_keep_distances_and_their_direction(tiny_model, tiny_lens, scales, texts):
     marked = [f"[{text}]" for text in texts[:40]]
     scorer = ScaleFeatures(scales, model=tiny_model(), precision="fp32", pooling="target")
-    plain = scorer.fit(marked).space_.weights
-    orthogonal = scorer.set_params(orthogonal=True).fit_transform(marked)
+    plain = clone(scorer).set_params(orthogonal=False).fit(marked).space_.weights
+    orthogonal = scorer.fit_transform(marked)
     ratios = pdist(orthogonal) / pdist(tiny_lens.embed(marked))
     np.testing.assert_allclose(ratios, ratios[0], rtol=1e-3)
     assert ((plain * scorer.space_.weights).sum(axis=1) > 0).all()

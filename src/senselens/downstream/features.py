@@ -34,7 +34,8 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
     """From texts to their scores on `scales`: the built-in ones, those named, or `"all"`.
 
     Plain scores count what many scales share many times over. `orthogonal` removes that overlap,
-    so that `"all"` keeps the distances between the model's vectors.
+    so that `"all"` keeps the distances between the model's vectors. By default it applies to
+    projections on more scales than the model has dimensions; fewer are the scores of `score`.
 
     `pooling` reads the `mean` of a text's tokens, its `first` token, or its `target`, which is
     `word` or is marked with brackets. `own_scales` is `Lens`'s `scales`, and the other options are
@@ -45,7 +46,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         self,
         scales: ScaleNames = None,
         *,
-        orthogonal: bool = False,
+        orthogonal: bool | None = None,
         pooling: str = "mean",
         word: str | None = None,
         model: Any = DEFAULT_MODEL,
@@ -88,7 +89,9 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         self.settings_, self.word_ = settings, self.word
         self.pooling_ = "target" if self.word else self.pooling
         space = self._lens.space(self.scales, pooling=self.pooling_)
-        self.space_ = orthogonalised(space) if self.orthogonal else space
+        are_many = self.method == "projection" and len(space.scales) > self._lens.encoder.width
+        orthogonal = are_many if self.orthogonal is None else self.orthogonal
+        self.space_ = orthogonalised(space) if orthogonal else space
         self.fingerprint_ = self._lens.encoder.fingerprint
         return self
 
