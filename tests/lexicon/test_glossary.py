@@ -34,6 +34,13 @@ def test_rows_with_one_definition_are_one_concept(glossary):
     ]
 
 
+def test_definitions_match_in_any_case_and_each_line_is_an_example(glossary):
+    slang = glossary('word,definition,example\nsus,Odd,"He is sus.\r\nSo sus!"\nsus,odd,Not sus.\n')
+    (sense,) = slang.all_senses()
+    assert (slang.size, sense.definition) == (1, "Odd")
+    assert sense.examples == ("He is sus.", "So sus!", "Not sus.")
+
+
 def test_entries_without_a_part_of_speech_fit_any(glossary, caplog):
     slang = glossary()
     assert [sense.name for sense in slang.candidates("Yeeting")] == ["yeet.v.01", "yeet.x.01"]

@@ -84,7 +84,8 @@ def test_cross_validation_gives_noise_no_credit_even_when_words_repeat(tiny_lens
 
 
 def test_a_fitted_scale_reads_back_with_the_same_scores(tiny_model, tiny_lens):
-    fitted = fit(tiny_lens, RATINGS, start="small:large")
+    two_raters_agree = pl.concat([RATINGS, RATINGS.head(3)])
+    fitted = fit(tiny_lens, two_raters_agree, start="small:large")
     again = Lens(tiny_model(), scales=long_form([fitted.scale]), precision="fp32")
     assert again.catalogue.own == [fitted.scale]
     np.testing.assert_allclose(

@@ -6,7 +6,7 @@ import pytest
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.export import long_form
+from senselens.scales.export import long_form, pole_record
 from senselens.scales.own import read_scales
 from senselens.settings import Settings
 from senselens.tables import write_table
@@ -96,6 +96,7 @@ def test_all_faults_are_told_at_once_by_row(read):
         ("scale,pole,word\n", "a.csv", "0 rows"),
         ("a,b,c\nd,e,f\n", "a.csv", "no file of scales"),
         ("scale,word\na,good\n", "a.csv", "no column 'pole'"),
+        ("trait,pole,word\na,-,bad\na,+,good\nb,-,wet\nb,+,dry\n", "a.csv", "'trait' may be meant"),
         ("bad,good\nwet,\n", "a.csv", "row 2"),
         ('{"a": ', "a.json", "not valid JSON"),
         ('{"a": 3}', "a.json", "no scale"),
@@ -118,8 +119,32 @@ def test_every_shape_gives_the_same_scale(read, wordnet, tmp_path):
     assert read(json.dumps(rows), "s.json") == expected
     assert read(json.dumps([{"name": "s", **poles}]), "s.json") == expected
     assert read("\n".join(map(json.dumps, rows)), "s.json") == expected
+    assert read('scale,pole,words\ns,low,"tiny; small"\ns,high,huge\n') == expected
+    assert read("Dimension,positive,negative\ns,huge,tiny\ns,huge,small\n") == expected
+    assert read(json.dumps({"name": "s", **poles}), "s.json") == expected
+    assert read("name,low,high\ns,\"['tiny', 'small']\",['huge']\n") == expected
+    from_r = "".join(f'"{n}","s","{r["pole"]}","{r["word"]}",NA,NA\n' for n, r in enumerate(rows))
+    assert read('"","scale","pole","word","sense","definition"\n' + from_r) == expected
     for source in ({"s": poles}, rows, pl.DataFrame(rows), tmp_path / "s.xlsx"):
         assert read_scales(source, wordnet) == [expected["s"]]
+
+
+def test_a_list_in_a_cell_gives_examples_and_unknown_columns_are_named(read, caplog):
+    rows = [
+        {"pole": "low", "word": "wet", "examples": ["A wet day.", "So wet."], "usage": "Wet it."},
+        {"pole": "high", "word": "dry", "examples": []},
+    ]
+    scale = read("\n".join(map(json.dumps, rows)), "s.jsonl")["s"]
+    assert marked(scale.low) == ["A [wet] day.", "So [wet]."]
+    assert "not read: 'usage'." in caplog.text
+    assert "lacks" not in caplog.text
+
+
+def test_only_a_built_in_list_is_cut_short_in_a_record(wordnet):
+    (built_in,) = Catalogue(wordnet, Settings()).named(["warmth"])
+    (edited,) = read_scales(long_form([built_in]).head(-1), wordnet)
+    assert pole_record([built_in])["warmth"]["high"][-1].endswith("more")
+    assert len(pole_record([edited])["warmth"]["high"]) == len(edited.high.terms)
 
 
 def test_an_export_reads_back_as_the_same_scales(read, wordnet, tmp_path):
@@ -152,3 +177,5 @@ def test_a_glossary_comes_before_wordnet(write):
     (scale,) = catalogue.named(["salty:calm"])
     assert (scale.low.definition, marked(scale.low)) == ("annoyed", ["He is [salty] today."])
     assert scale.high.senses[0].lemma == "calm"
+    (by_key,) = catalogue.named([f"{open_dictionary(glossary).sense('salty.x.01').key}:calm"])
+    assert by_key.terms == scale.terms

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from senselens.errors import InputError
+from senselens.lexicon.cells import optional_cells
 from senselens.lexicon.schema import ConceptRow, Contents, SenseRow, headword
 from senselens.store import digest
 from senselens.tables import Rows, read_table
@@ -25,16 +26,17 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
     rows = read_table(path, expect=(*WORD, *DEFINITION, *EXAMPLE, *POS))
     words, definitions = _texts(rows, rows.require(*WORD)), _texts(rows, rows.require(*DEFINITION))
     _check_filled(rows, words, definitions)
-    tags = rows.cells(rows.find(*POS))
+    tags = optional_cells(rows, *POS)
     pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}
-    concepts: dict[tuple[str, str], tuple[int, dict[str, None]]] = {}
+    concepts: dict[tuple[str, str], tuple[int, str, dict[str, None]]] = {}
     senses: dict[str, SenseRow] = {}
     numbers = Counter[tuple[str, str]]()
-    examples = _texts(rows, rows.find(*EXAMPLE))
+    examples = optional_cells(rows, *EXAMPLE)
     for word, definition, tag, example in zip(words, definitions, tags, examples, strict=True):
         lemma, pos = " ".join(word.replace("_", " ").split()), pos_by_tag[tag]
-        concept, shown = concepts.setdefault((definition, pos), (len(concepts), {}))
-        shown[_unmarked(example)] = None
+        meaning = fold(definition), pos
+        concept, _, shown = concepts.setdefault(meaning, (len(concepts), definition, {}))
+        shown |= dict.fromkeys(_unmarked(" ".join(line.split())) for line in example.splitlines())
         # Unlike a sense number, this key survives sorting the rows and adding to them.
         key = f"{headword(fold(lemma))}%{pos or 'x'}:{digest(fold(definition))[:8]}"
         if key not in senses:
@@ -44,14 +46,14 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
         language,
         [
             ConceptRow("", definition, tuple(filter(None, shown)))
-            for (definition, _), (_, shown) in concepts.items()
+            for _, definition, shown in concepts.values()
         ],
         sorted(senses.values(), key=lambda sense: sense.concept),
     )
     return contents, _unknown_tags([tag for tag, pos in pos_by_tag.items() if tag and not pos])
 
 
-def _texts(rows: Rows, column: str | None) -> list[str]:
+def _texts(rows: Rows, column: str) -> list[str]:
     return [" ".join(cell.split()) for cell in rows.cells(column)]
 
 

@@ -31,6 +31,12 @@ def composite(name: str, dictionary: Dictionary) -> Scale:
     return Scale(name, _self_contained(scale.low), _self_contained(scale.high))
 
 
+def is_built_in(scale: Scale) -> bool:
+    """Whether this is the shipped list, and not a user's own under its name."""
+    name = scale.name.lower()
+    return name in COMPOSITES and scale.terms == _from_wordnet(name).terms
+
+
 _wordnet = cache(open_dictionary)
 
 

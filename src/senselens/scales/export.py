@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from senselens.scales.composites import COMPOSITES
+from senselens.scales.composites import is_built_in
 from senselens.scales.scale import Pole, Scale
 
 _RECORDED = 20
@@ -45,10 +45,7 @@ def pole_record(scales: Iterable[Scale]) -> dict[str, dict[str, list[str]]]:
     A built-in scale's long list is cut short, since the package's version names it.
     """
     return {
-        scale.name: {
-            side: _keys(pole, cut=scale.name.lower() in COMPOSITES)
-            for side, pole in scale.poles.items()
-        }
+        scale.name: {side: _keys(p, cut=is_built_in(scale)) for side, p in scale.poles.items()}
         for scale in scales
     }
 

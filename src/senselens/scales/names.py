@@ -8,7 +8,8 @@ from senselens.scales.choice import Candidates, choose_senses, names_a_sense, wo
 from senselens.scales.scale import Scale
 from senselens.text.targets import fold, quote
 
-_SENSE_KEY = r"[^:%]+%\d:\d\d:\d\d:[^:]*:\d*"
+# Princeton's keys and a glossary's hold colons of their own.
+_SENSE_KEY = r"[^:%]+%(?:\d:\d\d:\d\d:[^:]*:\d*|[nvarx]:[0-9a-f]{8})"
 _PAIR = re.compile(rf"({_SENSE_KEY}|[^:]+):({_SENSE_KEY}|[^:]+)")
 
 
@@ -49,6 +50,8 @@ def _senses(dictionary: Dictionary, side: str) -> Candidates:
         return [dictionary.sense(side)]
     if senses := word_senses(dictionary, side):
         return senses
+    if keyed := dictionary.keyed(side):  # another wordnet's keys may have any form
+        return [keyed]
     raise InputError(
         f"The dictionary lacks {quote(side)}; check its spelling, "
         "or give it examples in a file of scales."

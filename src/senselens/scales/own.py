@@ -160,8 +160,11 @@ def _term(draft: _Draft) -> Term:
 
 
 def _scale(drafts: Sequence[_Draft]) -> Scale:
-    low, high = (
-        tuple(dict.fromkeys(_term(draft) for draft in drafts if draft.entry.pole == pole))
-        for pole in ("low", "high")
-    )
-    return Scale(drafts[0].entry.scale, Pole(low[0].word, low), Pole(high[0].word, high))
+    low, high = ([_term(d) for d in drafts if d.entry.pole == pole] for pole in ("low", "high"))
+    return Scale(drafts[0].entry.scale, _pole(low), _pole(high))
+
+
+def _pole(terms: Sequence[Term]) -> Pole:
+    """A term counts once, unless it is rated: then each row is another person's judgement."""
+    kept = {term if term.rating is None else row: term for row, term in enumerate(terms)}
+    return Pole(terms[0].word, tuple(kept.values()))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from senselens.errors import InputError
+from senselens.lexicon.cells import optional_cells
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
 from senselens.scales.entries import named_sense
@@ -59,12 +60,13 @@ def read_items(table: TableLike, dictionary: Dictionary) -> Items:
     if not 0 < rows.frame.height <= MAX_ENTRIES:
         raise InputError(f"{rows.name} has {rows.frame.height:,} rows; give 1 to {MAX_ENTRIES:,}.")
     rows.require(*WORD, *TEXT)
-    columns = (rows.find(*names) for names in (WORD, SENSE, POS, ["start"], ["end"]))
+    words = rows.cells(rows.find(*WORD))
+    details = (optional_cells(rows, *names) for names in (SENSE, POS, ["start"], ["end"]))
     text = rows.find(*TEXT)
     # Offsets count a text's leading spaces, which `cells` trims.
     texts = rows.frame[text].cast(str).fill_null("") if text else rows.cells(None)
     problems, terms = Problems(f"In {rows.name}"), []
-    for number, *cells in zip(rows.numbers, texts, *map(rows.cells, columns), strict=True):
+    for number, *cells in zip(rows.numbers, texts, words, *details, strict=True):
         with problems.at(f"row {number}"):
             terms.append(_term(dictionary, *cells))
     problems.report()

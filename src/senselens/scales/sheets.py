@@ -4,11 +4,13 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from senselens.errors import InputError
+from senselens.lexicon.cells import as_lines, optional_cells
+from senselens.progress import notice
 from senselens.scales.problems import Problems
 from senselens.tables import Rows, read_table
 from senselens.tables.source import Source
@@ -16,7 +18,8 @@ from senselens.text.targets import fold, quote
 
 MAX_ENTRIES = 200_000
 
-SCALE = ("scale", "dictionary", "dimension", "construct", "axis", "name", "category")
+_NAME = ("scale", "dictionary", "dimension", "construct", "axis", "name")
+SCALE = (*_NAME, "category")
 POLE = ("pole", "dir", "direction", "polarity", "side")
 WORD = ("word", "words", "term", "lemma", "seed")
 SENSE = ("sense key", "sense", "sense number", "synset")
@@ -24,18 +27,19 @@ POS = ("pos", "part of speech")
 _DETAILS = {
     "sense": SENSE,
     "pos": POS,
-    "examples": ("example", "examples", "sentence", "sentences", "context"),
+    "examples": ("example", "examples", "sentence", "sentences", "context", "text"),
     "definition": ("definition", "def", "gloss"),
 }
 _SIDES = {
-    "low": ("low", "low pole", "antonym 1", "word 1", "pole 1", "term 1"),
-    "high": ("high", "high pole", "antonym 2", "word 2", "pole 2", "term 2"),
+    "low": ("low", "low pole", "antonym 1", "word 1", "pole 1", "term 1", "negative", "word"),
+    "high": ("high", "high pole", "antonym 2", "word 2", "pole 2", "term 2", "positive", "antonym"),
 }
+# "negative" marks no header, since it may as well open a list of bare pairs.
+_HEADER = {"scale", "dimension", "construct", *WORD, *_SIDES["low"]} - {"negative"}
 _POLES = {
     **dict.fromkeys(("low", "lo", "negative", "neg", "-", "−", "-1", "-1.0"), "low"),
     **dict.fromkeys(("high", "hi", "positive", "pos", "+", "+1", "1", "1.0"), "high"),
 }
-_LIST = re.compile(r"[,;\n]")
 
 
 class Entry(NamedTuple):
@@ -53,46 +57,84 @@ class Entry(NamedTuple):
     stage: str = ""
 
 
+class _Sheet:
+    """Rows that remember which of their columns were asked for."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.unread = [name for name in rows.frame.columns if name and any(rows.cells(name))]
+
+    def cells(self, *names: str, required: bool = False) -> list[str]:
+        column = self.rows.require(*names) if required else self.rows.find(*names)
+        self.unread = [name for name in self.unread if name != column]
+        return self.rows.cells(column) if required else optional_cells(self.rows, *names)
+
+
 def read_entries(source: Any) -> tuple[list[Entry], Problems]:
     """From a table in the long form, a pair sheet, bare pairs, or a mapping from name to poles."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if path and path.suffix.lower() == ".json":
         source = _load_json(path)
-    rows = read_table(_as_table(source), expect=WORD + _SIDES["low"], headerless=True)
-    problems = Problems(f"In {path}" if path else "In the scales")
+    rows = read_table(_as_table(source), expect=_HEADER, headerless=True)
+    sheet, problems = _Sheet(rows), Problems(f"In {path}" if path else "In the scales")
     if not 0 < rows.frame.height <= MAX_ENTRIES:
         raise InputError(
             f"{problems.source} there are {rows.frame.height:,} rows; give 1 to {MAX_ENTRIES:,}."
         )
-    if rows.find(*WORD) or rows.find(*POLE):
-        return list(_long_form(rows, path.stem if path else "scale", problems)), problems
-    return list(_pairs(rows, problems)), problems
+    if rows.find(*POLE) or (rows.find(*WORD) and not rows.find(*_SIDES["high"])):
+        entries = list(_long_form(sheet, path.stem if path else "scale", problems))
+    else:
+        entries = list(_pairs(sheet, problems))
+    if sheet.unread:
+        notice(f"{problems.source}, these columns are not read: {quote(sheet.unread)[1:-1]}.")
+    return entries, problems
 
 
-def _long_form(rows: Rows, unnamed: str, problems: Problems) -> Iterator[Entry]:
-    named = rows.find(*SCALE)
-    details = [rows.find(*names) for names in (*_DETAILS.values(), ("rating",), ("stage",))]
-    columns = [named, rows.require(*POLE), rows.find(*WORD) or details[0] or rows.require(*WORD)]
-    cells = map(rows.cells, columns + details)
-    for number, scale, pole, *rest in zip(rows.numbers, *cells, strict=True):
+def _long_form(sheet: _Sheet, unnamed: str, problems: Problems) -> Iterator[Entry]:
+    rows = sheet.rows
+    written = sheet.cells(*POLE, required=True)
+    poles = [_POLES.get(pole.lower()) for pole in written]
+    words = sheet.cells(*(WORD if rows.find(*WORD) else (*WORD, *SENSE)), required=True)
+    details = [sheet.cells(*names) for names in (*_DETAILS.values(), ("rating",), ("stage",))]
+    if rows.find(*SCALE):
+        scales = sheet.cells(*SCALE, required=True)
+    else:
+        _check_one_scale(sheet, poles)
+        scales = [unnamed] * len(poles)
+    columns = scales, poles, words, *details
+    for number, as_written, scale, pole, *rest in zip(rows.numbers, written, *columns, strict=True):
         place = f"row {number}"
-        if named and not scale:
+        if not scale:
             problems.fault(place, "It names no scale; write the name in every row.")
-        elif pole.lower() not in _POLES:
-            problems.fault(place, f"The pole is {quote(pole)}; write low or high.")
+        elif not pole:
+            problems.fault(place, f"The pole is {quote(as_written)}; write low or high.")
         else:
-            yield Entry(place, scale or unnamed, _POLES[pole.lower()], *rest)
+            entry = Entry(place, scale, pole, *rest)
+            is_one = entry.sense or entry.examples or entry.definition or entry.rating
+            listed = [] if is_one else _listed(entry.word)
+            yield from (entry._replace(word=word) for word in listed or [entry.word])
 
 
-def _pairs(rows: Rows, problems: Problems) -> Iterator[Entry]:
-    """A scale a row. A cell may list several words."""
-    low, high = (_side(rows, pole, number) for number, pole in enumerate(_SIDES, 1))
-    names, taken = rows.cells(rows.find("scale", "name")), Counter[str]()
+def _check_one_scale(sheet: _Sheet, poles: list[str | None]) -> None:
+    """Several scales under a heading that is not known must not pass for one."""
+    for column in sheet.unread:
+        filled = set(zip(sheet.rows.cells(column), poles, strict=True))
+        if sum(pole == "low" and (name, "high") in filled for name, pole in filled if name) > 1:
+            raise InputError(
+                f"{sheet.rows.name} has no column 'scale', and {quote(column)} may be meant as "
+                "one; rename it, or add a column that names the scale."
+            )
+
+
+def _pairs(sheet: _Sheet, problems: Problems) -> Iterator[Entry]:
+    """A scale a row. A cell may list several words, and rows that share a name are one scale."""
+    low, high = (_side(sheet, pole, number) for number, pole in enumerate(_SIDES, 1))
+    names, taken = sheet.cells(*_NAME), Counter[str]()
     for count, (number, name, *sides) in enumerate(
-        zip(rows.numbers, names, low, high, strict=True)
+        zip(sheet.rows.numbers, names, low, high, strict=True), 1
     ):
-        place = f"row {number}" if number == count + 1 else f"row {number} (pair {count + 1})"
-        words = [[word.strip() for word in _LIST.split(side[0]) if word.strip()] for side in sides]
+        place = f"row {number}" if number == count else f"row {number} (pair {count})"
+        words = [_listed(side[0]) for side in sides]
         if not all(words):
             problems.fault(place, "A pair needs two words; give one in each column.")
             continue
@@ -104,8 +146,9 @@ def _pairs(rows: Rows, problems: Problems) -> Iterator[Entry]:
             yield from (Entry(place, name, pole, word, *side[1:]) for word in its_words)
 
 
-def _side(rows: Rows, pole: str, number: int) -> Iterator[tuple[str, ...]]:
+def _side(sheet: _Sheet, pole: str, number: int) -> Iterator[tuple[str, ...]]:
     """Each row's word, sense, part of speech, examples and definition on one side."""
+    rows = sheet.rows
     if rows.has_header:
         word = rows.require(*_SIDES[pole])
     elif rows.frame.width == 2:
@@ -117,11 +160,16 @@ def _side(rows: Rows, pole: str, number: int) -> Iterator[tuple[str, ...]]:
         )
     marks = (word, pole, str(number))
     details = (
-        rows.find(*(f"{a} {b}" for n in names for m in marks for a, b in ((n, m), (m, n))))
-        or (rows.find(*names) if names is POS else None)
+        [f"{a} {b}" for n in names for m in marks for a, b in ((n, m), (m, n))]
+        + list(POS if names is POS else ())
         for names in _DETAILS.values()
     )
-    return zip(*map(rows.cells, (word, *details)), strict=True)
+    cells = (sheet.cells(*names) for names in details)
+    return zip(sheet.cells(word, required=True), *cells, strict=True)
+
+
+def _listed(cell: str) -> list[str]:
+    return [word.strip() for word in re.split(r"[,;\n]", as_lines(cell)) if word.strip()]
 
 
 def _load_json(path: Path) -> Any:
@@ -138,6 +186,8 @@ def _load_json(path: Path) -> Any:
 
 def _as_table(source: Any) -> Any:
     """Mappings, and lists of pairs or of records, become rows. All else is a table already."""
+    if isinstance(source, Mapping) and source.keys() >= _SIDES.keys():  # one scale's poles
+        return [_record(source)]
     if isinstance(source, Mapping):
         return [row for name, poles in source.items() for row in _rows_of(str(name), poles)]
     if isinstance(source, list | tuple):
@@ -147,7 +197,7 @@ def _as_table(source: Any) -> Any:
 
 def _rows_of(name: str, poles: Any) -> Iterator[dict[str, Any]]:
     for pole, members in _record(poles, joined=False).items():
-        for member in members if isinstance(members, list | tuple | set) else [members]:
+        for member in _members(members):
             details = _record(member) if isinstance(member, Mapping) else {"word": member}
             yield {"scale": name, "pole": str(pole), **details}
 
@@ -163,6 +213,17 @@ def _record(item: Any, *, joined: bool = True) -> dict[str, Any]:
             "as in {'low': ['cold'], 'high': ['hot']}."
         )
     return {
-        key: "\n".join(map(str, value)) if joined and isinstance(value, list | tuple) else value
+        key: "\n".join(map(str, _members(value))) if joined and _is_several(value) else value
         for key, value in item.items()
     }
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | Mapping)
+
+
+def _members(value: Any) -> list[Any]:
+    """A set is sorted, since its own order changes from run to run."""
+    if isinstance(value, Set):
+        return sorted(value, key=str)
+    return list(value) if _is_several(value) else [value]

@@ -1,0 +1,21 @@
+"""Cells of the tables in which people list words: glossaries, scales, ratings and answers."""
+
+from ast import literal_eval
+from contextlib import suppress
+
+from senselens.tables import Rows
+
+_MISSING = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "[]"}
+
+
+def optional_cells(rows: Rows, *names: str) -> list[str]:
+    """A column that may be absent. What R, pandas and Excel write for a gap is empty."""
+    return ["" if cell in _MISSING else as_lines(cell) for cell in rows.cells(rows.find(*names))]
+
+
+def as_lines(cell: str) -> str:
+    """A list of texts, as JSON and pandas write it into one cell, becomes a text a line."""
+    if cell.startswith(('["', "['")):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return "\n".join(literal_eval(cell))
+    return cell
