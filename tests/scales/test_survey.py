@@ -86,6 +86,7 @@ def test_unclear_answers_are_refused_and_incomplete_items_left_out(made, caplog)
         (sheet.with_columns(item=9), "no such item"),
         (pl.concat([sheet, sheet]), "participant column"),
         (made.scales, "no answers"),
+        (made.key, "survey's key"),
     ]:
         with pytest.raises(InputError, match=cause):
             score_answers(made.key, [bad])
@@ -93,8 +94,11 @@ def test_unclear_answers_are_refused_and_incomplete_items_left_out(made, caplog)
 
 def test_a_written_survey_is_scored_from_its_folder_and_never_overwritten(made, run, tmp_path):
     made.write(tmp_path / "survey")
-    scale_answers(made, chooses=pl.col("rank").is_null()).write_csv(tmp_path / "one.csv")
-    ran = run("scales", "survey", tmp_path / "survey", tmp_path / "one.csv", "-o", "-")
+    (returned := tmp_path / "returned").mkdir()
+    for name in ("one.csv", "two.csv"):
+        scale_answers(made, chooses=pl.col("rank").is_null()).write_csv(returned / name)
+    ran = run("scales", "survey", tmp_path / "survey", returned, "-o", "-")
     assert "top 1 chosen,0.0," in ran.out
+    assert "choices: agreement,1.0," in ran.out
     with pytest.raises(InputError, match="no empty folder"):
         made.write(tmp_path / "survey")

@@ -11,10 +11,12 @@ import polars as pl
 
 from senselens import stats
 from senselens.errors import InputError
+from senselens.lexicon.cells import optional_cells
 from senselens.progress import notice
 from senselens.scales import tally
 from senselens.scales.problems import Problems
 from senselens.tables import Rows, TableLike, read_table
+from senselens.tables.folder import table_files
 from senselens.text.targets import quote
 
 _YES = {"x", "1", "1.0", "y", "yes", "true", "✓", "✔"}
@@ -49,12 +51,14 @@ _Answers = dict[_Question, list[_Answer]]
 def score_answers(key: TableLike, answers: Sequence[TableLike]) -> pl.DataFrame:
     """A row per measure, from a survey's folder or key and the filled-in sheets of both kinds.
 
-    A sheet is one participant's, unless it has a `participant` column. `n` counts items.
+    A sheet is one participant's, unless it has a `participant` column, and a folder stands for the
+    sheets in it. `n` counts items.
     """
     keys, given = _read_key(key), defaultdict[_Question, list[_Answer]](list)
-    for sheet in answers:
-        for question, answer in _read_sheet(sheet, keys):
-            given[question].append(answer)
+    for source in answers:
+        for sheet in table_files(Path(source).expanduser()) if _is_folder(source) else [source]:
+            for question, answer in _read_sheet(sheet, keys):
+                given[question].append(answer)
     if not given:
         raise InputError("The sheets hold no answers; give the copies that participants filled in.")
     rows = [*_choices(keys, given), *_ratings(keys, given), *_senses(keys, given)]
@@ -62,12 +66,16 @@ def score_answers(key: TableLike, answers: Sequence[TableLike]) -> pl.DataFrame:
 
 
 def _questions(rows: Rows) -> list[_Question]:
-    columns = map(rows.cells, (rows.require("item"), rows.find("option")))
+    columns = rows.cells(rows.require("item")), optional_cells(rows, "option")
     return [(a.removesuffix(".0"), b.removesuffix(".0")) for a, b in zip(*columns, strict=True)]
 
 
-def _read_key(key: Any) -> dict[_Question, _Key]:
-    if isinstance(key, str | os.PathLike) and Path(key).expanduser().is_dir():
+def _is_folder(table: TableLike) -> bool:
+    return isinstance(table, str | os.PathLike) and Path(table).expanduser().is_dir()
+
+
+def _read_key(key: TableLike) -> dict[_Question, _Key]:
+    if _is_folder(key):
         key = Path(key) / tally.KEY_FILE
     rows = read_table(key, expect=["item"])
     ranks, scores = (rows.floats(rows.require(column)) for column in ("rank", "score"))
@@ -78,18 +86,20 @@ def _read_key(key: Any) -> dict[_Question, _Key]:
 def _read_sheet(sheet: TableLike, keys: dict[_Question, _Key]) -> list[tuple[_Question, _Answer]]:
     rows = read_table(sheet, expect=["item"])
     rows.require("chosen", "answer")
+    if rows.find("rank") and rows.find("sense_key"):  # it would pass for a flawless participant
+        raise InputError(f"{rows.name} is a survey's key; give only the participants' sheets.")
     problems = Problems(f"In {rows.name}")
-    cells = (rows.cells(rows.find(name)) for name in ("participant", "chosen", "rating", "answer"))
-    items = defaultdict[tuple[str, str], dict[_Question, _Answer]](dict)
+    cells = (optional_cells(rows, name) for name in ("participant", "chosen", "rating", "answer"))
+    items = defaultdict[tuple[str, str, bool], dict[_Question, _Answer]](dict)
     for number, question, who, *filled in zip(rows.numbers, _questions(rows), *cells, strict=True):
         with problems.at(f"row {number}"):
             if question not in keys:
                 raise InputError("The key has no such item and option; give this survey's key.")
-            if question in items[who, question[0]]:
+            if question in (item := items[who, question[0], bool(question[1])]):
                 raise InputError("It is answered twice; add a participant column.")
-            items[who, question[0]][question] = _answer(*filled)
+            item[question] = _answer(*filled)
     problems.report()
-    complete = [item for item in items.values() if _is_complete(list(item.values()))]
+    complete = [item for item in items.values() if _is_complete(item)]
     if left_out := len(items) - len(complete):
         notice(f"Left out {left_out:,} items of {rows.name} without an answer or five choices.")
     return [answered for item in complete for answered in item.items()]
@@ -105,9 +115,11 @@ def _answer(chosen: str, rating: str, sense: str) -> _Answer:
     return _Answer(chosen.lower() in _YES, _RATINGS.get(rating), sense.upper())
 
 
-def _is_complete(item: Sequence[_Answer]) -> bool:
-    chosen = sum(answer.chosen for answer in item)
-    return bool(item[0].sense) or (len(item), chosen) == (tally.OPTIONS, tally.CHOSEN)
+def _is_complete(item: dict[_Question, _Answer]) -> bool:
+    if not any(option for _, option in item):
+        return all(answer.sense for answer in item.values())
+    chosen = sum(answer.chosen for answer in item.values())
+    return (len(item), chosen) == (tally.OPTIONS, tally.CHOSEN)
 
 
 def _choices(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]:

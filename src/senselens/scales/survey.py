@@ -77,10 +77,10 @@ def check_folder(folder: FilePath) -> Path:
 def survey(lens: "Lens", uses: TableLike, *, seed: int = 0) -> Survey:
     """Questionnaires for a table of uses. A `sense` column gives the second one its answers."""
     terms = read_items(uses, lens.dictionary).terms
-    if len(terms) > MAX_ITEMS or not all(term.examples for term in terms):
-        raise InputError(
-            f"A survey needs 1 to {MAX_ITEMS:,} rows, each with a text and its target."
-        )
+    if len(terms) > MAX_ITEMS:
+        raise InputError(f"A survey has at most {MAX_ITEMS:,} items; give fewer rows.")
+    if not all(term.examples for term in terms):
+        raise InputError("A survey shows each word in use; give every row a text that holds it.")
     space = lens.builder().whole
     if len(space.scales) < OPTIONS:
         raise InputError(f"A survey offers {OPTIONS} scales a word; give at least that many.")
