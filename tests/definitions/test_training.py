@@ -105,6 +105,7 @@ def test_explain_loads_what_train_saves(
     ("options", "cause"),
     [
         (["--epochs", 0], "epochs"),
+        (["--seed", 2**64], "seed"),
         (["--context-only"], "--mapper"),
         (["--mapper", "elmo"], "pieces"),
         (["--tagged", "absent.xml"], "absent.xml"),
@@ -117,6 +118,11 @@ def test_bad_options_end_in_one_sentence(run, tiny_model, glossary_path, tmp_pat
     assert ran.code == 2
     assert cause in ran.err
     assert not (tmp_path / "m").exists()
+
+
+def test_a_matcher_never_overwrites_its_dictionary(run, tiny_model, glossary_path):
+    ran = run("train", "--model", tiny_model(), "--dictionary", glossary_path, "-o", glossary_path)
+    assert (ran.code, "is the input too" in ran.err) == (2, True)
 
 
 def test_calibration_recovers_a_planted_sharpness(glossary):

@@ -82,7 +82,9 @@ def test_bad_input_ends_in_one_sentence(run, arguments, cause):
     assert cause in ran.err
 
 
-def test_an_export_never_overwrites_its_input(run, write):
-    path = write("wet,dry\n")
-    assert run("scales", "export", "--scales", path, "-o", path).code == 2
+@pytest.mark.parametrize("option", ["--scales", "--dictionary"])
+@pytest.mark.parametrize("name", ["mine.csv", "mine.safetensors"])
+def test_an_export_never_overwrites_its_input(run, write, option, name):
+    path = write("wet,dry\n", name)
+    assert "is the input too" in run("scales", "export", option, path, "-o", path).err
     assert path.read_text() == "wet,dry\n"

@@ -11,8 +11,6 @@ from senselens.errors import InputError
 from senselens.settings import Settings
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from senselens.lens import Lens
     from senselens.scales.catalogue import Catalogue
     from senselens.scales.scale import Scale
@@ -56,10 +54,10 @@ def search(
     """Find scales by word or by meaning."""
     from senselens.progress import notice
     from senselens.scales import search as searching
-    from senselens.tables import check_output, write_table
+    from senselens.tables import write_table
     from senselens.views.scales import show_found
 
-    check_output(output)
+    _check(output, settings)
     if meaning:
         found = searching.search_by_meaning(_lens(settings), " ".join(query), top=top)
     else:
@@ -88,8 +86,10 @@ def check(
 
     if column and not ratings:
         raise InputError("--column names a column of ratings; give --ratings too.")
+    if output and output == evidence:
+        raise InputError(f"--evidence and --output both name {output}; give each its own file.")
     for table in (output, evidence):
-        _check_table(table, ratings, settings.scales)
+        _check(table, settings, ratings)
     asked = _asked(names, scale)
     result = checking.check(_lens(settings), asked, ratings=ratings, column=column, seed=seed)
     if evidence:
@@ -114,7 +114,7 @@ def fit(
     from senselens.scales import fit as fitting
     from senselens.views.scales import show_fit
 
-    _check_scales_output(output, ratings, settings.scales)
+    _check(output, settings, ratings, or_space=True)
     lens, first = _lens(settings), None if start.lower() == "none" else start
     result = fitting.fit(lens, ratings, name=name, column=column, start=first, seed=seed)
     if output:
@@ -144,7 +144,7 @@ def select(
     from senselens.progress import notice
     from senselens.scales import select as selecting
 
-    _check_scales_output(output, corpus, settings.scales)
+    _check(output, settings, corpus, or_space=True)
     lens = _lens(settings)
     kept = selecting.select(
         lens,
@@ -169,7 +169,7 @@ def export(
     output: ScalesOutput = None,
 ) -> None:
     """Write scales as a table to edit, or as a built space to reuse."""
-    _check_scales_output(output, corpus, settings.scales)
+    _check(output, settings, corpus, or_space=True)
     catalogue, asked = _catalogue(settings, corpus), _asked(names, scale)
     scales = catalogue.named(asked) if asked else catalogue.default(settings.method)
     _write(settings, scales, output)
@@ -194,9 +194,13 @@ def survey(
     """Write questionnaires about your words, or score the answers."""
     if answers:
         from senselens.scales.answers import score_answers
+        from senselens.scales.tally import KEY_FILE
+        from senselens.tables import write_table
+        from senselens.views.terminal import show_table
 
-        _check_table(output, source, *answers)
-        _show(score_answers(source, answers), output)
+        _check(output, settings, source, source / KEY_FILE, *answers)
+        scores = score_answers(source, answers)
+        write_table(scores, output) if output else show_table(scores)
     elif output:
         from senselens.scales import survey as surveying
 
@@ -224,26 +228,17 @@ def _catalogue(settings: Settings, corpus: Path | None = None) -> "Catalogue":
     return Catalogue(dictionary, settings, corpus=corpus)
 
 
-def _check_table(output: Path | None, *inputs: Path | None) -> None:
+def _check(
+    output: Path | None, settings: Settings, *inputs: Path | None, or_space: bool = False
+) -> None:
+    """Before the work, refuse an output that is no table or would replace an input."""
+    from senselens.scales.saved import saved_path
     from senselens.tables import check_not_input, check_output
 
-    check_output(output)
-    for path in inputs:
+    if not (or_space and saved_path(output)):
+        check_output(output)
+    for path in (settings.scales, settings.dictionary, settings.matcher, *inputs):
         check_not_input(path, output)
-
-
-def _check_scales_output(output: Path | None, *inputs: Path | None) -> None:
-    from senselens.scales.saved import saved_path
-
-    if not saved_path(output):
-        _check_table(output, *inputs)
-
-
-def _show(table: "pl.DataFrame", output: Path | None) -> None:
-    from senselens.tables import write_table
-    from senselens.views.terminal import show_table
-
-    write_table(table, output) if output else show_table(table)
 
 
 def _write(

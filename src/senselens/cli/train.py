@@ -53,8 +53,11 @@ def train(
     from senselens import Lens
     from senselens.definitions import training
     from senselens.progress import notice
+    from senselens.tables import check_not_input
     from senselens.views.terminal import show_table
 
+    for source in (settings.dictionary, word_vectors, *(tagged or ())):
+        check_not_input(source, output)
     method = training.Method(
         layers=settings.layers,
         gloss_model=gloss_model,

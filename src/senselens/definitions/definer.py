@@ -43,7 +43,7 @@ class Definer:
             matcher = shipped_matcher(encoder, dictionary)
             matcher = matcher or UntrainedMatcher(encoder, dictionary, layers)
         elif isinstance(matcher, str | os.PathLike):
-            matcher = load_matcher(Path(matcher), encoder, dictionary)
+            matcher = load_matcher(Path(matcher).expanduser(), encoder, dictionary)
         self.matcher: Matcher = matcher
         self.layers = matcher.layers
         self.trained = isinstance(matcher, TrainedMatcher)

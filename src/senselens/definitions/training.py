@@ -42,8 +42,8 @@ class Method:
     def __post_init__(self) -> None:
         if self.epochs is not None and self.epochs < 1:
             raise InputError(f"Cannot train for {self.epochs} epochs; give a number from 1.")
-        if self.seed < 0:
-            raise InputError(f"The seed is {self.seed}; give a number from 0.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed is {self.seed}; give a number from 0 to {2**32 - 1}.")
         if self.mapper is None and (self.context_only or self.word_vectors):
             raise InputError(
                 "--context-only and --word-vectors belong to the mapper; add --mapper."
@@ -70,12 +70,12 @@ def train(
     """Train on the dictionary's examples and any sense-tagged text, and save the matcher."""
     if not dictionary.size:
         raise InputError("There is no dictionary for this language; name one with --dictionary.")
-    _check_writable(Path(output))
+    _check_writable(output := Path(output).expanduser())
     uses = [use for path in tagged for use in read_tagged(path, dictionary)]
     method = method or Method()
     split = split_uses(uses + dictionary_examples(dictionary), dictionary, seed=method.seed)
     trained = train_on(encoder, dictionary, split, method)
-    trained.matcher.save(Path(output), encoder, dictionary)
+    trained.matcher.save(output, encoder, dictionary)
     return trained
 
 

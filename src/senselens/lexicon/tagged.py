@@ -42,7 +42,7 @@ def read_tagged(path: FilePath, dictionary: Dictionary) -> list[Tagged]:
 
     SemCor's proper names are left out: their tag is "person" or "group", not their own sense.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     tagged, lacking = [], 0
     for file in sorted(path.rglob("*.xml")) if path.is_dir() else [path]:
         for words in _sentences(file):
