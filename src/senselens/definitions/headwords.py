@@ -13,22 +13,30 @@ from senselens.encoder import Encoder
 _RIDGE = 0.02
 
 
+def word_pieces(encoder: Encoder, words: Sequence[str]) -> list[list[int]]:
+    """The pieces that each word has inside a sentence, where a space comes before it."""
+    spaced = [f" {word}" for word in words]
+    encoded = encoder.windower.tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
+    return [each.ids for each in encoded]
+
+
+def row_means(table: torch.Tensor, groups: Sequence[Sequence[int]]) -> torch.Tensor:
+    """The mean of each group's rows, or zero for an empty one: (groups, width)."""
+    starts = torch.tensor([0, *map(len, groups)]).cumsum(0)[:-1]
+    flat = torch.tensor([row for group in groups for row in group], dtype=torch.long)
+    rows, places = flat.unique(return_inverse=True)  # only these need converting
+    return F.embedding_bag(places, table.detach()[rows].cpu().float(), starts)
+
+
 class Headwords:
     def __init__(self, encoder: Encoder) -> None:
-        self._tokenizer = encoder.windower.tokenizer
-        self._table = encoder.word_vectors.detach().cpu().float()
-        self._mean = self._table.mean(dim=0)
+        self._encoder = encoder
+        self._mean = encoder.word_vectors.detach().cpu().float().mean(dim=0)
 
     def __call__(self, words: Sequence[str]) -> torch.Tensor:
         """Each word's mean piece, as a direction from the vocabulary's mean: (words, width)."""
-        # With a space before it, a word has the pieces that it has inside a sentence.
-        spaced = [f" {word}" for word in words]
-        pieces = [
-            e.ids for e in self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
-        ]
-        starts = torch.tensor([0, *map(len, pieces)]).cumsum(0)[:-1]
-        flat = torch.tensor([piece for own in pieces for piece in own], dtype=torch.long)
-        return F.normalize(F.embedding_bag(flat, self._table, starts).sub_(self._mean), dim=1)
+        means = row_means(self._encoder.word_vectors, word_pieces(self._encoder, words))
+        return F.normalize(means.sub_(self._mean), dim=1)
 
 
 @dataclass(frozen=True)

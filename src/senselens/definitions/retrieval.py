@@ -9,7 +9,7 @@ import torch
 
 from senselens.arrays import softmax
 from senselens.definitions.candidates import misspelt_senses
-from senselens.definitions.headwords import Headwords
+from senselens.definitions.headwords import Headwords, word_pieces
 from senselens.definitions.index import Hits, Index
 from senselens.definitions.matcher import Matcher
 from senselens.definitions.results import Definition
@@ -88,7 +88,7 @@ class Retriever:
 
     def _meant(self, use: Use) -> Sequence[Sense]:
         """What a misspelt target may stand for. A word that the model knows whole is no typo."""
-        pieces = self._encoder.windower.tokenizer.encode(f" {use.target}", add_special_tokens=False)
+        (pieces,) = word_pieces(self._encoder, [use.target])
         return misspelt_senses(self._dictionary, use) if len(pieces) > 1 else ()
 
     @cached_property

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
+from senselens.definitions.headwords import row_means, word_pieces
 from senselens.encoder import Encoder
 from senselens.errors import InputError
 from senselens.text.targets import TOKEN, fold
@@ -30,16 +32,10 @@ def static_vectors(encoder: Encoder, table: WordTable | None, words: Sequence[st
     distinct, places = np.unique(np.array(list(map(fold, words)), object), return_inverse=True)
     if table:
         parts = [[table.rows[t] for t in TOKEN.findall(w) if t in table.rows] for w in distinct]
+        means = row_means(torch.from_numpy(table.vectors), parts)
     else:
-        # With a space before it, a word has the pieces that it has inside a sentence.
-        encode = encoder.windower.tokenizer.encode
-        parts = [encode(f" {word}", add_special_tokens=False).ids for word in distinct]
-    flat = np.array([row for own in parts for row in own], np.int64)
-    found = table.vectors[flat] if table else encoder.word_vectors[flat].detach().float().cpu()
-    counts = np.array([len(own) for own in parts])
-    sums = np.zeros((len(parts), found.shape[1]), np.float32)
-    np.add.at(sums, np.repeat(np.arange(len(parts)), counts), np.asarray(found, np.float32))
-    return (sums / np.maximum(counts, 1)[:, None]).astype(np.float16)[places]
+        means = row_means(encoder.word_vectors, word_pieces(encoder, distinct.tolist()))
+    return means.half().numpy()[places]
 
 
 def read_word_vectors(path: Path, wanted: Collection[str]) -> WordTable:
