@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 from senselens.encoder.windows import Window
 
@@ -45,3 +46,8 @@ def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
     if device.type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
+
+
+def rounded_up(rows: torch.Tensor, axis: int = 0) -> torch.Tensor:
+    """With a few rows of zeros. oneDNN compiles, and keeps, a kernel for every count of rows."""
+    return F.pad(rows, (0, 0) * (rows.ndim - axis - 1) + (0, -rows.shape[axis] % 16))

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import torch
 from torch.nn import functional as F
 
-from senselens.encoder.batch import Batch
+from senselens.encoder import attention
+from senselens.encoder.batch import Batch, rounded_up
 from senselens.encoder.linear import Linear
 from senselens.encoder.loading import Checkpoint
 
@@ -27,8 +27,6 @@ _DISTILBERT = (
 )
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _FAMILIES = {"bert": _BERT, "distilbert": _DISTILBERT} | dict.fromkeys(_ROBERTAS, _BERT)
-
-_LONG_WINDOW = 96
 
 Norm = tuple[torch.Tensor, torch.Tensor]
 
@@ -57,7 +55,8 @@ class PackedPass:
 
     def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
         config, weights = checkpoint.config, checkpoint.weights
-        self._heads = config["num_attention_heads"]
+        self._dtype = dtype
+        self._head_width = config["hidden_size"] // config["num_attention_heads"]
         self._epsilon = config.get("layer_norm_eps", 1e-12)
         self._padding_id = config["pad_token_id"] if config["model_type"] in _ROBERTAS else None
 
@@ -82,18 +81,19 @@ class PackedPass:
             qkv, (out, out_norm), (up, down, last_norm) = (
                 [prefix.format(index) + name for name in names] for names in parts
             )
-            attention = linear(*qkv), linear(out), norm(out_norm)
+            attending = linear(*qkv), linear(out), norm(out_norm)
             feed_forward = linear(up, gelu=True), linear(down), norm(last_norm)
-            self._layers.append(_Layer(*attention, *feed_forward))
+            self._layers.append(_Layer(*attending, *feed_forward))
 
     def __call__(self, batch: Batch, layers: Sequence[int]) -> torch.Tensor:
         """The states of the batch's rows: (rows, layers, width)."""
-        runs = [(len(list(same)), length) for length, same in groupby(batch.lengths)]
-        hidden, rows = _rounded_up(self._embed(batch)), _rounded_up(batch.rows, axis=-1)
+        attend = attention.for_batch(batch, self._dtype, self._head_width)
+        hidden, rows = rounded_up(self._embed(batch)), rounded_up(batch.rows)
         states = {0: hidden[rows]}
         last = max(layers)
         for number, layer in enumerate(self._layers[:last], start=1):
-            context = self._attend(layer.query_key_value(hidden), runs)
+            qkv = layer.query_key_value(hidden).view(len(hidden), 3, -1, self._head_width)
+            context = attend(qkv).flatten(1)
             if number == last:  # nothing reads the other tokens any more
                 hidden, context = hidden[rows], context[rows]
             hidden = self._normalise(
@@ -116,38 +116,5 @@ class PackedPass:
             hidden += F.embedding(batch.types.clamp(max=len(self._types) - 1), self._types)
         return self._normalise(hidden, self._norm)
 
-    def _attend(self, qkv: torch.Tensor, runs: list[tuple[int, int]]) -> torch.Tensor:
-        """Windows come sorted by length, so each run of one length needs no mask."""
-        context = qkv.new_empty(len(qkv), qkv.shape[1] // 3)
-        sizes = [count * length for count, length in runs]
-        sizes.append(len(qkv) - sum(sizes))
-        context[len(qkv) - sizes[-1] :] = 0
-        for run, source, target in zip(runs, qkv.split(sizes), context.split(sizes), strict=False):
-            query, key, value = source.view(*run, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            attended = _attention(query, key, value)
-            target.view(*run, self._heads, -1).copy_(attended.transpose(1, 2))
-        return context
-
     def _normalise(self, hidden: torch.Tensor, norm: Norm) -> torch.Tensor:
         return F.layer_norm(hidden, hidden.shape[-1:], *norm, self._epsilon)
-
-
-def _attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-    """All are (windows, heads, tokens, head width)."""
-    if query.is_cpu and query.dtype == torch.bfloat16 and query.shape[2] >= _LONG_WINDOW:
-        return torch.stack(list(map(_plain_attention, query, key, value)))
-    return F.scaled_dot_product_attention(query, key, value)
-
-
-def _plain_attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-    """For one window. A processor's fused kernel is no faster in bf16; this takes half as long."""
-    length = query.shape[1]
-    scores = _rounded_up(query) @ _rounded_up(key).mT
-    scores[..., length:] = -torch.inf
-    weights = scores.mul_(query.shape[2] ** -0.5).softmax(dim=-1)
-    return (weights @ _rounded_up(value))[:, :length]
-
-
-def _rounded_up(rows: torch.Tensor, axis: int = -2) -> torch.Tensor:
-    """With a few rows of zeros. oneDNN compiles, and keeps, a kernel for every count of rows."""
-    return F.pad(rows, (0, 0) * (-axis - 1) + (0, -rows.shape[axis] % 16))
