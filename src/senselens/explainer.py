@@ -1,6 +1,6 @@
 """Join the two readings of one vector into an explanation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,24 @@ import numpy as np
 from senselens.definitions import Definer, Ranking
 from senselens.lexicon.dictionary import Dictionary
 from senselens.results import Comparison, Difference, Explanation, OnScale, Score
-from senselens.scales import ranking
+from senselens.scales.ranking import Placement
 from senselens.scales.sense_guide import SenseGuide
 from senselens.scales.space import Space
 from senselens.text.uses import Use
 
 _BLOCK = 256
 _PLAUSIBLE_SENSES = 10
+
+
+@dataclass(frozen=True)
+class _Block:
+    """What is known of some uses before anything is chosen. `states` are the definer's."""
+
+    uses: Sequence[Use]
+    states: np.ndarray
+    listed: list[Ranking]
+    guides: list[SenseGuide]
+    placed: Placement
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,44 +47,40 @@ class Explainer:
         return sorted({*self.scale_layers, *self.definer.layers})
 
     def explain(self, uses: Sequence[Use], states: np.ndarray) -> list[Explanation]:
-        return [
-            explanation
-            for first in range(0, len(uses), _BLOCK)
-            for explanation in self._block(uses[first : first + _BLOCK], states[first:][:_BLOCK])
-        ]
+        return [each for block in self._blocks(uses, states) for each in self._explain(block)]
+
+    def scales(self, uses: Sequence[Use], states: np.ndarray) -> Iterator[list[Score]]:
+        """The scales alone, as `explain` gives them."""
+        return (each for block in self._blocks(uses, states) for each in self._scales(block))
 
     def compare(self, uses: Sequence[Use], states: np.ndarray) -> Comparison:
-        vectors, own = self._split(states)
-        (a, b), relevance = self.space.scores(vectors), self.space.relevance(vectors).max(axis=0)
-        rows: Sequence[int] = range(len(a))
-        if self.choose and self.method == "basis":
-            rows = ranking.largest(b - a, self.top)
-        elif self.choose:
-            guides = self._guides(uses, self.definer.rank(uses, own, top=_PLAUSIBLE_SENSES))
-            rows = ranking.differing(self.space, vectors, self.top, guides)
+        (both,) = self._blocks(uses, states)
+        (a, b), relevance = both.placed.scores, both.placed.relevance.max(axis=0)
         scales = [
             Difference(
                 *OnScale.names(self.space.scales[row]),
                 *(float(values[row]) for values in (a, b, b - a, relevance)),
             )
-            for row in rows
+            for row in (both.placed.differing(self.top, both.guides) if self.choose else self._all)
         ]
-        first, second = self.explain(uses, states)
-        same = float(self.definer.same_sense(uses[:1], own[:1], uses[1:], own[1:])[0])
+        first, second = self._explain(both)
+        same = self.definer.same_sense(uses[:1], both.states[:1], uses[1:], both.states[1:]).item()
         return Comparison(first, second, scales, same >= 0.5, same)
 
-    def scales(self, uses: Sequence[Use], states: np.ndarray) -> list[list[Score]]:
-        """The scales alone, as `explain` gives them."""
-        vectors, own = self._split(states)
-        listed = self.definer.rank(uses, own, top=_PLAUSIBLE_SENSES)
-        return self._scales(vectors, self._guides(uses, listed))
+    def _blocks(self, uses: Sequence[Use], states: np.ndarray) -> Iterator[_Block]:
+        for first in range(0, len(uses), _BLOCK):
+            some = uses[first : first + _BLOCK]
+            vectors, own = self._split(states[first : first + _BLOCK])
+            listed = self.definer.rank(some, own, top=max(self.top, _PLAUSIBLE_SENSES))
+            chances = ({d.sense_key: d.probability for d in its.definitions} for its in listed)
+            guides = [SenseGuide(self.dictionary, *its) for its in zip(some, chances, strict=True)]
+            yield _Block(some, own, listed, guides, Placement(self.space, vectors, self.method))
 
-    def _block(self, uses: Sequence[Use], states: np.ndarray) -> list[Explanation]:
-        vectors, own = self._split(states)
-        listed = self.definer.rank(uses, own, top=max(self.top, _PLAUSIBLE_SENSES))
-        shown = self.definer.rank(uses, own, top=self.top, open=True) if self.open else listed
-        scales = self._scales(vectors, self._guides(uses, listed))
-        readings = uses, shown, scales, self.definer.synonyms(uses, own)
+    def _explain(self, block: _Block) -> list[Explanation]:
+        uses, states, shown = block.uses, block.states, block.listed
+        if self.open:
+            shown = self.definer.rank(uses, states, top=self.top, open=True)
+        readings = uses, shown, self._scales(block), self.definer.synonyms(uses, states)
         return [
             Explanation(
                 text=use.text,
@@ -81,39 +88,30 @@ class Explainer:
                 start=use.start,
                 end=use.end,
                 definitions=list(senses.definitions[: self.top]),
-                scales=its_scales,
+                scales=scales,
                 synonyms=list(synonyms),
                 open=senses.open,
                 poor_fit=senses.poor_fit,
                 method=self.method,
             )
-            for use, senses, its_scales, synonyms in zip(*readings, strict=True)
+            for use, senses, scales, synonyms in zip(*readings, strict=True)
         ]
 
-    def _scales(self, vectors: np.ndarray, guides: Sequence[SenseGuide]) -> list[list[Score]]:
-        scores, relevance = self.space.scores(vectors), self.space.relevance(vectors)
-        chosen: Sequence[Sequence[int]] = [range(len(self.space.scales))] * len(vectors)
-        if self.choose and self.method == "basis":
-            chosen = [ranking.largest(row, self.top) for row in scores]
-        elif self.choose:
-            chosen = ranking.telling(self.space, vectors, self.top, guides)
-        return [
-            [
+    def _scales(self, block: _Block) -> Iterator[list[Score]]:
+        placed = block.placed
+        for use, guide in enumerate(block.guides):
+            yield [
                 Score(
                     *OnScale.names(self.space.scales[row]),
-                    float(scores[use, row]),
-                    float(relevance[use, row]),
+                    float(placed.scores[use, row]),
+                    float(placed.relevance[use, row]),
                 )
-                for row in rows
+                for row in (placed.telling(use, self.top, [guide]) if self.choose else self._all)
             ]
-            for use, rows in enumerate(chosen)
-        ]
 
-    def _guides(self, uses: Sequence[Use], rankings: Sequence[Ranking]) -> list[SenseGuide]:
-        return [
-            SenseGuide(self.dictionary, use, {d.sense_key: d.probability for d in its.definitions})
-            for use, its in zip(uses, rankings, strict=True)
-        ]
+    @property
+    def _all(self) -> range:
+        return range(len(self.space.scales))
 
     def _split(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The vectors for the scales, and the states for the definitions."""

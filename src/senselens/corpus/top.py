@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from senselens.scales import ranking
+from senselens.scales.ranking import Placement
 from senselens.scales.space import Space
 from senselens.text.uses import Use
 
@@ -21,23 +21,18 @@ Top = list[tuple[str, float]]
 
 def as_explained(explainer: "Explainer", uses: Sequence[Use], states: np.ndarray) -> list[Top]:
     """The scales that `explain` shows, which leave out those of the word's other senses."""
-    return [
-        [(each.scale, each.score) for each in scales]
-        for first in range(0, len(uses), _BLOCK)
-        for scales in explainer.scales(uses[first : first + _BLOCK], states[first:][:_BLOCK])
-    ]
+    return [[(s.scale, s.score) for s in scales] for scales in explainer.scales(uses, states)]
 
 
 def by_vector(space: Space, vectors: np.ndarray, count: int, method: str) -> list[Top]:
     """For a vector that stands for no word in one sense, such as a whole text's."""
     names, tops = space.names, []
     for first in range(0, len(vectors), _BLOCK):
-        scores = space.scores(block := vectors[first : first + _BLOCK])
-        if method == "basis":
-            chosen = [ranking.largest(row, count) for row in scores]
-        else:
-            chosen = ranking.telling(space, block, count)
-        tops += [[(names[i], row[i]) for i in own] for row, own in zip(scores, chosen, strict=True)]
+        placed = Placement(space, vectors[first : first + _BLOCK], method)
+        tops += [
+            [(names[row], scores[row]) for row in placed.telling(use, count)]
+            for use, scores in enumerate(placed.scores)
+        ]
     return tops
 
 

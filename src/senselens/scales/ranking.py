@@ -23,26 +23,30 @@ _DUPLICATE_COSINE = 0.45
 _STEM_LETTERS = 5
 
 
-def telling(
-    space: Space, vectors: np.ndarray, count: int, guides: Sequence[SenseGuide] | None = None
-) -> list[list[int]]:
-    """For each of (uses, width), the scales whose pole it is both like and towards."""
-    scores, likeness = space.scores(vectors), space.likeness(vectors)
-    towards = np.where(scores > 0, likeness[..., 1], likeness[..., 0])
-    distances = np.minimum(np.abs(scores), _FAR)
-    return [
-        _best(space, towards[row], distances[row], count, guides[row : row + 1] if guides else ())
-        for row in range(len(vectors))
-    ]
+class Placement:
+    """Where some vectors lie in a space. `scores` and `relevance` are (uses, scales)."""
 
+    def __init__(self, space: Space, vectors: np.ndarray, method: str) -> None:
+        self.space = space
+        self.scores = space.scores(vectors)
+        self._likeness = space.likeness(vectors)
+        self.relevance = np.maximum(self._likeness[..., 0], self._likeness[..., 1])
+        self._by_size = method == "basis"
 
-def differing(
-    space: Space, vectors: np.ndarray, count: int, guides: Sequence[SenseGuide] = ()
-) -> list[int]:
-    """The scales that apply to either of (2, width) and set the two furthest apart."""
-    first, second = space.scores(vectors)
-    relevance = space.relevance(vectors).max(axis=0)
-    return _best(space, relevance, np.abs(first - second), count, guides)
+    def telling(self, use: int, count: int, guides: Sequence[SenseGuide] = ()) -> list[int]:
+        """The scales whose pole one use is both like and towards."""
+        scores, (low, high) = self.scores[use], self._likeness[use].T
+        if self._by_size:
+            return largest(scores, count)
+        towards, distance = np.where(scores > 0, high, low), np.minimum(np.abs(scores), _FAR)
+        return _best(self.space, towards, distance, count, guides)
+
+    def differing(self, count: int, guides: Sequence[SenseGuide] = ()) -> list[int]:
+        """The scales that apply to either of two uses and set them furthest apart."""
+        first, second = self.scores
+        if self._by_size:
+            return largest(first - second, count)
+        return _best(self.space, self.relevance.max(axis=0), np.abs(first - second), count, guides)
 
 
 def largest(values: np.ndarray, count: int) -> list[int]:

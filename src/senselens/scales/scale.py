@@ -1,6 +1,7 @@
 """Scales as words and senses, before any model has read them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from senselens.lexicon.senses import Sense
 from senselens.text.uses import Use
@@ -58,7 +59,7 @@ class Pole:
         return ", ".join(words[:6]) + (", …" if len(words) > 6 else "")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scale:
     """A higher score means nearer the high pole."""
 
@@ -78,3 +79,9 @@ class Scale:
     @property
     def poles(self) -> dict[str, Pole]:
         return {"low": self.low, "high": self.high}
+
+    @cached_property
+    def lone_senses(self) -> dict[int, Sense]:
+        """The senses that are a whole pole, by concept. A pole of many stands for no one word."""
+        poles = (pole for pole in (self.low, self.high) if len(pole.terms) == 1)
+        return {sense.concept: sense for pole in poles for sense in pole.senses}

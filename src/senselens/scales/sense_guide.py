@@ -26,15 +26,15 @@ class SenseGuide:
 
     def is_own(self, scale: Scale) -> bool:
         """Whether a pole is the sense that is meant, or the adjective that heads it."""
-        return any(pole.concept in self._own for pole in _single_poles(scale))
+        return not self._own.isdisjoint(scale.lone_senses)
 
     def suits(self, scale: Scale) -> bool:
         """Whether a pole is that sense or derives from it."""
-        return any(pole.concept in self._kin for pole in _single_poles(scale))
+        return not self._kin.isdisjoint(scale.lone_senses)
 
     def misleads(self, scale: Scale) -> bool:
         """Whether the word alone would bring the scale up, as "wave" does wave theory."""
-        poles = _single_poles(scale)
+        poles = scale.lone_senses.values()
         return any(pole.concept in self._any_sense or self._has_the_word(pole) for pole in poles)
 
     def _around(self, senses: Iterable[Sense], *relations: str) -> set[int]:
@@ -47,8 +47,3 @@ class SenseGuide:
     def _has_the_word(self, pole: Sense) -> bool:
         words = TOKEN.findall(fold(pole.lemma))
         return any(not self._lemmas.isdisjoint(self._dictionary.forms(word)) for word in words)
-
-
-def _single_poles(scale: Scale) -> list[Sense]:
-    """A pole of many senses stands for no one word, so it has no part here."""
-    return [s for pole in (scale.low, scale.high) if len(pole.terms) == 1 for s in pole.senses]

@@ -9,7 +9,7 @@ import polars as pl
 
 from senselens.encoder import Reading, Window, pool
 from senselens.errors import InputError, TargetError
-from senselens.scales import ranking
+from senselens.scales.ranking import Placement
 from senselens.studies import methods
 from senselens.studies.edits import differing_spans
 from senselens.studies.heads import Heads
@@ -125,13 +125,9 @@ def _predictions(lens: "Lens", probabilities: np.ndarray, top: int) -> pl.DataFr
 
 def _scales(lens: "Lens", vectors: np.ndarray, scales: "ScaleNames", top: int) -> pl.DataFrame:
     space = lens.builder().whole if scales is None else lens.space(scales)
-    first, second = space.scores(vectors).astype(np.float64)
-    if scales is not None:
-        rows = list(range(len(first)))
-    elif lens.settings.method == "basis":
-        rows = ranking.largest(second - first, top)
-    else:
-        rows = ranking.differing(space, vectors, top)
+    placed = Placement(space, vectors, lens.settings.method)
+    first, second = placed.scores.astype(np.float64)
+    rows = placed.differing(top) if scales is None else list(range(len(first)))
     names = [(scale.name, scale.low.label, scale.high.label) for scale in space.subset(rows).scales]
     frame = pl.DataFrame(names, ["scale", "low", "high"], orient="row")
     return frame.with_columns(
