@@ -54,10 +54,12 @@ def test_files_as_people_save_them_give_the_same_rows(read, content):
     ("text", "encoding"),
     [
         ("heiß", "cp1252"),
-        ("A naïve man paid £5", "cp1252"),
-        ("señor à è", "cp1252"),
+        ("The café by the bank", "cp1252"),
+        ("He said “no”, and paid £5 – twice", "cp1252"),
+        ("Wielka fala uderzyła w plażę i zmyła ją całą", "cp1250"),
         ("Это большая волна на море", "cp1251"),
         ("大きな波が浜辺に来た。", "cp932"),
+        ("Die große Welle überraschte die Mädchen", "mac-roman"),
     ],
 )
 def test_short_files_in_old_encodings_are_read_with_a_notice(read, caplog, text, encoding):
@@ -65,8 +67,16 @@ def test_short_files_in_old_encodings_are_read_with_a_notice(read, caplog, text,
     assert "is read as" in caplog.text
 
 
-def test_the_first_accent_may_come_late(read):
-    assert read("text\n" + "plain words\n" * 30_000 + "café\n").cells("text")[-1] == "café"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(read, encoding):
+    content = "text\n" + "plain words\n" * 30_000 + "El niño\n"
+    assert read(content.encode(encoding)).cells("text")[-1] == "El niño"
+
+
+def test_utf8_may_begin_after_all_that_is_looked_at(read, monkeypatch, caplog):
+    monkeypatch.setattr("senselens.tables.source._DETECTED_BYTES", 16)
+    assert read("text\nplain words\ncafé\n").cells("text")[-1] == "café"
+    assert not caplog.text
 
 
 def test_one_column_keeps_its_commas_and_quotes(read):
@@ -189,6 +199,9 @@ def test_numbers_with_decimal_commas(read):
         ("t.jsonl", b"[1, 2]\n", "not JSON Lines"),
         ("t.json", b'[\n{"text": "a"},\n{"text": "b"}\n]', "JSON array"),
         ("t.csv", "text\né\n".encode() * 40_000 + b"\xff", "UTF-8"),
+        ("t.csv", "text\ncafé\n".encode() + b"na\xefve\n", "one encoding .*na\ufffdve"),
+        ("t.csv", "text\n".encode("utf-8-sig") + b"na\xefve\n", "one encoding .*na\ufffdve"),
+        ("t.csv", "text\nłódź\n".encode("cp1250"), "may be cp1250"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

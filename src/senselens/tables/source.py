@@ -21,11 +21,15 @@ from senselens.errors import InputError, first_line
 from senselens.progress import notice
 
 STDIN = "-"
-_BLOCK = 1 << 16
-_COMMON = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_REGIONAL = ("cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5")
-_EVIDENCE = 12
-"""With fewer different bytes outside ASCII, Western text is often taken for a regional encoding."""
+_DETECTED_BYTES = 1 << 25
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp932", "cp949", "gb18030", "big5", "mac-roman"),
+)
+"""What spreadsheets and editors save. Among all that it knows, chardet errs on short files."""
+_SURE = 0.1
+"""The confidence under which chardet's choice among code pages is little better than chance."""
 
 
 class Source:
@@ -66,25 +70,40 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        # Only bytes outside ASCII tell encodings apart, and the first may come late.
-        with self.binary() as file:
-            blocks = iter(lambda: file.read(_BLOCK), b"")
-            sample = next((block for block in blocks if not block.isascii()), None)
-            sample = sample and sample + file.read(_BLOCK)
-        evidence = sum(byte > 127 for byte in set(sample or b""))
+        head = self.head(_DETECTED_BYTES)
         found = chardet.detect(
-            sample or self.head(_BLOCK),
-            include_encodings=_COMMON + (_REGIONAL if evidence >= _EVIDENCE else ()),
-            no_match_encoding="utf-8",
+            head, max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS, compat_names=False
         )
-        encoding = found["encoding"] or "utf-8"
-        if sample and not encoding.lower().startswith("utf"):
-            notice(f"{self.name} is read as {encoding}; if letters look wrong, save it as UTF-8.")
+        encoding = found["encoding"]
+        if encoding is None or encoding == "ascii":  # the rest of the file may not be
+            return "utf-8"
+        if not encoding.startswith("utf"):
+            self._check_code_page(head, encoding, found["confidence"])
         return encoding
 
     def checksum(self) -> str:
         with self._reading(), self._open() as file:
             return checksum(file)
+
+    def _check_code_page(self, head: bytes, encoding: str, confidence: float) -> None:
+        """Nearly any bytes pass for some code page, so refuse a guess that is in doubt."""
+        as_utf8 = head.decode(errors="replace")
+        broken = as_utf8.count("\ufffd")
+        if 0 < 2 * broken <= len(as_utf8) - len(as_utf8.encode("ascii", "ignore")):
+            raise self._mixed(as_utf8, as_utf8.index("\ufffd"))
+        is_western = head.decode(encoding, "replace") == head.decode("cp1252", "replace")
+        if confidence < _SURE and not is_western:
+            raise InputError(
+                f"The encoding of {self.name} cannot be told (it may be {encoding}); "
+                "save it as UTF-8."
+            )
+        notice(f"{self.name} is read as {encoding}; if letters look wrong, save it as UTF-8.")
+
+    def _mixed(self, text: str, at: int) -> InputError:
+        near = text[max(0, at - 20) : at + 20]
+        return InputError(
+            f"{self.name} is not text in one encoding (see {near!r}); save it as a UTF-8 table."
+        )
 
     def _open(self) -> IO[bytes]:
         if self._copy is None:
@@ -104,10 +123,9 @@ class Source:
             yield
         except FileNotFoundError as error:
             raise InputError(f"There is no file {self.name}; check the path.") from error
-        except UnicodeError as error:
-            raise InputError(
-                f"{self.name} is not text in one encoding; save it as a UTF-8 table."
-            ) from error
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(error.encoding, "replace")
+            raise self._mixed(before + "\ufffd", len(before)) from error
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or first_line(error)
             raise InputError(f"Cannot read {self.name} ({cause}); check the file.") from error
