@@ -3,7 +3,7 @@ import pytest
 
 from senselens import Lens
 from senselens.errors import InputError, StoreError
-from senselens.scales import embedder, sample
+from senselens.scales import embedder, ranking, sample
 from senselens.scales.scale import Scale
 from senselens.scales.terms import TermVectors
 from senselens.scales.words import word_vectors
@@ -162,3 +162,13 @@ def test_scores_follow_the_sense_and_not_the_spelling(lens):
     size, concreteness = lens.space(["size", "concreteness"]).scores(lens.embed(texts)).T
     assert size[0] < 0 < size[1]
     assert concreteness[2] < 0 < concreteness[1]
+
+
+def test_a_dictionary_with_only_definitions_offers_no_scales(tiny_model, write, caplog):
+    glossary = write("word,definition\nBank,Sitzmöbel\nBank,Geldinstitut\n")
+    lens = Lens(tiny_model(), dictionary=glossary, language="de")
+    vectors = lens.embed(["Die [Banken] schließen."])
+    assert ranking.telling(lens.builder().offered, vectors, 5) == [[]]
+    assert "no scales are shown" in caplog.text
+    with pytest.raises(InputError, match="--scales"):
+        lens.space("all")

@@ -12,7 +12,7 @@ from senselens.text.targets import TOKEN, fold, marked_uses
 from senselens.text.uses import parse_pos
 
 WORD = ("word", "term", "lemma", "headword")
-DEFINITION = ("definition", "gloss", "meaning")
+DEFINITION = ("definition", "gloss", "meaning", "description")
 EXAMPLE = ("example", "examples")
 POS = ("pos", "part of speech")
 

@@ -70,8 +70,8 @@ def _load(path: Path) -> list[Element]:
             "AssertionError", "a required attribute is missing"
         )
         raise InputError(
-            f"{path} is not valid WN-LMF ({cause}); it must start with the format's own XML "
-            "and DOCTYPE lines, and follow its schema."
+            f"{path} is not valid WN-LMF ({cause}); it must be UTF-8 with no byte order mark, "
+            "start with the format's own XML and DOCTYPE lines, and follow its schema."
         ) from error
     if not lexicons:
         raise InputError(f"{path} holds no lexicon; check the file.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from senselens import store
 from senselens.errors import InputError
+from senselens.progress import notice
 from senselens.scales import saved
 from senselens.scales.catalogue import Catalogue
 from senselens.scales.directions import Members, between, redrawn
@@ -48,6 +49,14 @@ class SpaceBuilder:
     def whole(self) -> Space:
         """The space of all the catalogue's scales."""
         return self.build(self.catalogue.all(self.method))
+
+    @cached_property
+    def offered(self) -> Space:
+        """What `explain` chooses from. It is empty for a dictionary that has only definitions."""
+        if self.catalogue.own or self.catalogue.pairs or not self.catalogue.dictionary.size:
+            return self.whole
+        notice("This dictionary has no antonyms, so no scales are shown; give some with --scales.")
+        return Space.empty(self.embedder.encoder.width)
 
     def space(self, scales: Sequence[Scale]) -> Space:
         """Basis coordinates depend on every axis, so there the scales only pick columns."""

@@ -56,7 +56,11 @@ class Catalogue:
         """What `explain` chooses from, and what a basis is made of."""
         scales = self.own or [s for s in self.pairs if method != "basis" or has_examples(s)]
         if not scales:
-            raise InputError("This dictionary has no antonyms; give your own scales with --scales.")
+            lack = "antonyms with examples" if self.pairs else "antonyms"
+            raise InputError(
+                f"There are no {lack} in '{self.dictionary.language}' to make scales from; "
+                "give your own with --scales, or a wordnet with --dictionary."
+            )
         return scales
 
     def default(self, method: str) -> list[Scale]:

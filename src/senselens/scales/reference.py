@@ -9,6 +9,7 @@ from senselens import store
 from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.progress import notice
 from senselens.scales.embedder import Embedder
 from senselens.scales.sample import MIN_WORDS, reference_sample
 
@@ -69,6 +70,11 @@ def load_reference(embedder: Embedder, dictionary: Dictionary) -> Reference:
 
 def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
     examples, templates = reference_sample(embedder, dictionary)
+    if not any(use.lemma for use in examples):  # a dictionary's own examples have theirs
+        notice(
+            f"There are too few example sentences in '{dictionary.language}', so the scores' zero "
+            "and unit come from a fixed sample of the language's words."
+        )
     vectors = embedder(examples + templates, "Reading the reference sample")
     sample = vectors[: len(examples)]
     sample = sample[~np.isnan(sample[:, 0])]

@@ -10,7 +10,6 @@ from senselens.lexicon import languages
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.examples import concept_examples
 from senselens.lexicon.senses import Sense
-from senselens.progress import notice
 from senselens.scales.embedder import Embedder
 from senselens.text.targets import TOKEN
 from senselens.text.uses import Use
@@ -41,10 +40,6 @@ def reference_sample(embedder: Embedder, dictionary: Dictionary) -> tuple[list[U
         return [use for _, use in examples], _templates(embedder, senses)
     if dictionary.language == languages.ENGLISH:
         return reference_sample(embedder, open_dictionary())
-    notice(
-        f"There are too few example sentences in '{dictionary.language}', so the scores' zero "
-        "and unit come from a fixed sample of the language's words."
-    )
     return _word_lines(embedder, dictionary)
 
 

@@ -34,6 +34,13 @@ class Space:
     head_starts: np.ndarray
     """What each pole's likeness is raised by: (scales, 2)."""
 
+    @classmethod
+    def empty(cls, width: int) -> "Space":
+        """No scales, and so no need of a reference sample."""
+        poles, origin = np.zeros((0, 2, width), np.float32), np.zeros(width, np.float32)
+        reference = Reference(origin, np.eye(width, dtype=np.float32), origin)
+        return cls((), poles, poles[:, 0], reference, poles[..., 0])
+
     @property
     def names(self) -> list[str]:
         return [scale.name for scale in self.scales]
