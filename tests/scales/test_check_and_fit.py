@@ -80,12 +80,18 @@ def test_cross_validation_gives_noise_no_credit_even_when_words_repeat(tiny_lens
     noise = pl.DataFrame(
         {"word": words, "rating": np.random.default_rng(0).normal(size=len(words))}
     )
-    assert fit(tiny_lens, pl.concat([noise] * 5), start=None).agreement.value < 0.2
+    uses = (noise.with_columns(text=pl.col("word") + end) for end in ".,;:!")
+    assert fit(tiny_lens, pl.concat(uses), start=None).agreement.value < 0.2
+
+
+def test_several_peoples_ratings_of_a_word_count_as_their_mean(tiny_lens):
+    raters = pl.concat(RATINGS.with_columns(pl.col("bulk") + lean) for lean in (-1, 0, 1))
+    each, mean = (fit(tiny_lens, table, start=None) for table in (raters, RATINGS))
+    assert (each.scale, each.agreement) == (mean.scale, mean.agreement)
 
 
 def test_a_fitted_scale_reads_back_with_the_same_scores(tiny_model, tiny_lens):
-    two_raters_agree = pl.concat([RATINGS, RATINGS.head(3)])
-    fitted = fit(tiny_lens, two_raters_agree, start="small:large")
+    fitted = fit(tiny_lens, RATINGS, start="small:large")
     again = Lens(tiny_model(), scales=long_form([fitted.scale]), precision="fp32")
     assert again.catalogue.own == [fitted.scale]
     np.testing.assert_allclose(

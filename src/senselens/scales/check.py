@@ -146,7 +146,9 @@ def _duplicates(builder: SpaceBuilder, space: Space) -> pl.DataFrame:
     """Built-in scales are compared only where that needs no model."""
     catalogue = builder.catalogue
     ready = [s for s in (catalogue.composites, catalogue.pairs) if builder.terms.is_ready(s)]
-    pool = [*space.scales, *catalogue.own, *(scale for scales in ready for scale in scales)]
+    checked = {frozenset(scale.terms) for scale in space.scales}  # bad:good has a longer name too
+    built_in = (s for scales in ready for s in scales if frozenset(s.terms) not in checked)
+    pool = [*space.scales, *catalogue.own, *built_in]
     others = space if builder.method == "basis" else builder.build(pool)
     # Scores also correlate through what all rare words share, which whitening takes out.
     whiten = builder.reference.whiten

@@ -36,7 +36,7 @@ class Fit:
     start: str | None
     """The scale that the fit started from."""
     predictions: pl.DataFrame
-    """Each row's `word`, `rating`, and `predicted` rating when its word was left out."""
+    """Each item's `word`, `rating`, and `predicted` rating when its word was left out."""
     record: dict[str, Any]
 
 
@@ -109,7 +109,9 @@ class Starts:
 def _starts(lens: "Lens", start: str | Scale | None) -> list[Scale]:
     if start == AUTO:
         return lens.catalogue.composites if lens.dictionary.language == ENGLISH else []
-    return [] if start is None else lens.catalogue.named([start])
+    if len(named := [] if start is None else lens.catalogue.named([start])) > 1:
+        raise InputError(f"{start} names several scales; start from one, or from auto or none.")
+    return named
 
 
 def _left_out(

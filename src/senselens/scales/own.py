@@ -165,6 +165,6 @@ def _scale(drafts: Sequence[_Draft]) -> Scale:
 
 
 def _pole(terms: Sequence[Term]) -> Pole:
-    """A term counts once, unless it is rated: then each row is another person's judgement."""
+    """A term counts once, unless it is rated: then every row has its weight in the fit."""
     kept = {term if term.rating is None else row: term for row, term in enumerate(terms)}
     return Pole(terms[0].word, tuple(kept.values()))

@@ -46,12 +46,17 @@ class Items:
         )
 
     def rated(self, column: str) -> tuple[list[Term], np.ndarray]:
-        """The terms that have a rating in the column, and those ratings."""
-        ratings = self.rows.floats(self.rows.require(column))
+        """The terms that have a rating in the column, each once, and their mean ratings.
+
+        Several people's rows for one word are not several words, and would narrow every interval.
+        """
+        ratings = self.rows.floats(self.column_for(column) or self.rows.require(column))
         if empty := int(np.isnan(ratings).sum()):
             notice(f"Left out {empty:,} rows of {self.rows.name} with no {quote(column)}.")
-        kept = np.flatnonzero(~np.isnan(ratings))
-        return [self.terms[row] for row in kept], ratings[kept]
+        given: dict[Term, list[float]] = {}
+        for row in np.flatnonzero(~np.isnan(ratings)):
+            given.setdefault(self.terms[row], []).append(ratings[row])
+        return list(given), np.array([np.mean(each) for each in given.values()])
 
 
 def read_items(table: TableLike, dictionary: Dictionary) -> Items:

@@ -60,7 +60,7 @@ def _findings(row: dict[str, Any], evidence: pl.DataFrame) -> Iterator[tuple[str
     if row.get("rated") is not None:
         known = row["agreement_low"] is not None
         value = _interval(row, "agreement", ".2f") if known else "not assessable"
-        yield "ratings", f"{value}, Spearman, over {row['rated']:,} rows outside the poles"
+        yield "ratings", f"{value}, Spearman, over {row['rated']:,} items outside the poles"
 
 
 def _interval(row: dict[str, Any], name: str, form: str) -> str:
