@@ -1,7 +1,8 @@
 """Every concept's key at four bits a number, and the search through them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 from senselens.arrays import unit
 
 _STEP = 0.335  # in standard deviations: the best of 16 even levels for a normal variable
-_KEYS_AT_ONCE = 1024
+_KEYS_AT_ONCE = 256  # larger blocks may be mapped afresh each time, which costs more than the sums
 _QUERIES_AT_ONCE = 256
 _LEVELS = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 7.5
 
@@ -40,9 +41,7 @@ class Index:
 
     def keys(self, concepts: np.ndarray | slice) -> np.ndarray:
         """Unit vectors: (concepts, length)."""
-        codes = self.codes[concepts]
-        levels = _LEVELS.take(codes, axis=0).reshape(len(codes), 2 * codes.shape[1])
-        return unit(levels[:, : len(self.mean)] * self.step + self.mean)
+        return unit(self._levels(concepts) * self.step + self.mean)
 
     def search(
         self,
@@ -70,8 +69,25 @@ class Index:
 
     def similarities(self, queries: np.ndarray) -> torch.Tensor:
         """Cosines: (queries, concepts)."""
-        cosines = np.empty((len(queries), len(self.codes)), np.float32)
-        for first in range(0, len(self.codes), _KEYS_AT_ONCE):
-            block = slice(first, first + _KEYS_AT_ONCE)
-            cosines[:, block] = queries @ self.keys(block).T
-        return torch.from_numpy(cosines)
+        # The step and the mean go to the query's side, so that no key has to be rebuilt.
+        queries = np.asarray(queries, np.float32)
+        products = np.empty((len(queries), len(self.codes)), np.float32)
+        stepped = queries * self.step
+        for block in self._blocks():
+            products[:, block] = stepped @ self._levels(block).T
+        products += (queries @ self.mean)[:, None]
+        products /= self._lengths
+        return torch.from_numpy(products)
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        keys = (self._levels(block) * self.step + self.mean for block in self._blocks())
+        return np.concatenate([np.sqrt(np.einsum("ij,ij->i", k, k)) for k in keys]).clip(1e-12)
+
+    def _blocks(self) -> Iterator[slice]:
+        return (slice(at, at + _KEYS_AT_ONCE) for at in range(0, len(self.codes), _KEYS_AT_ONCE))
+
+    def _levels(self, concepts: np.ndarray | slice) -> np.ndarray:
+        codes = self.codes[concepts]
+        levels = _LEVELS.take(codes, axis=0).reshape(len(codes), 2 * codes.shape[1])
+        return levels[:, : len(self.mean)]

@@ -90,7 +90,7 @@ def _restore(stored: store.Stored, encoder: Encoder) -> TrainedMatcher:
 
 
 def _prefixed(prefix: str, part: Index | Readout | None) -> dict[str, np.ndarray]:
-    return {f"{prefix}.{name}": array for name, array in vars(part).items()} if part else {}
+    return {f"{prefix}.{name}": array for name, array in asdict(part).items()} if part else {}
 
 
 def _taken(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

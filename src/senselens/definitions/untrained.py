@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
@@ -72,7 +73,7 @@ class UntrainedMatcher:
                 for first in range(0, size, _CONCEPTS_AT_ONCE):
                     pieces.append(self._piece(range(first, min(first + _CONCEPTS_AT_ONCE, size))))
                     advance(len(pieces[-1]))
-            return store.Stored(vars(Index.of(np.concatenate(pieces))))
+            return store.Stored(asdict(Index.of(np.concatenate(pieces))))
 
         return Index(**store.cached("untrained-index", self._source, build).arrays)
 
