@@ -49,6 +49,17 @@ def test_unlisted_words_are_retrieved_and_marked(read, text, lemmas):
     assert ranking.definitions[0].lemma in lemmas
 
 
+def test_a_function_word_is_retrieved_only_on_request(read):
+    assert not read.rank("I like [the] cake.").definitions
+    assert read.rank("I like [the] cake.", open=True).definitions
+
+
+def test_an_inflected_phrase_is_not_its_own_synonym(read):
+    (synonyms,) = read.definer.synonyms(*read.read("She finally [gave up] smoking."))
+    assert synonyms
+    assert "give up" not in synonyms
+
+
 def test_open_retrieval_finds_the_sense_and_goes_beyond_the_word(read):
     text = "The [puppy] fell asleep in my lap."
     few, many = (read.rank(text, top=top, open=True).definitions for top in (3, 50))

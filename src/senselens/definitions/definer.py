@@ -18,9 +18,11 @@ from senselens.definitions.trained import TrainedMatcher, load_matcher, shipped_
 from senselens.definitions.untrained import UntrainedMatcher
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
 from senselens.settings import FilePath
-from senselens.text.targets import quote
+from senselens.text.function_words import FUNCTION_WORDS
+from senselens.text.targets import fold, quote
 from senselens.text.uses import Use
 
 OPEN_TOP = 10
@@ -108,7 +110,12 @@ class Definer:
     ) -> list[Ranking]:
         rankings = rank_listed(self.matcher, self._dictionary, uses, queries, top)
         readable = np.flatnonzero(np.isfinite(queries).all(axis=1)).tolist()
-        if not (rows := [row for row in readable if open or not rankings[row].definitions]):
+        rows = [
+            row
+            for row in readable
+            if open or not (rankings[row].definitions or self._is_grammar(uses[row]))
+        ]
+        if not rows:
             return rankings
         if (index := self.matcher.index(build=open)) is None:
             self._say_unlisted(uses[rows[0]])
@@ -119,6 +126,10 @@ class Definer:
         for row, definitions in zip(rows, found, strict=True):
             rankings[row] = replace(rankings[row], definitions=definitions, open=True)
         return rankings
+
+    def _is_grammar(self, use: Use) -> bool:
+        """No definition is like "the", and the nearest would only mislead."""
+        return self._dictionary.language == ENGLISH and fold(use.target) in FUNCTION_WORDS
 
     def _reverse(
         self,

@@ -36,5 +36,6 @@ def fitting_words(
 
 def other_words(dictionary: Dictionary, use: Use, words: Sequence[str]) -> tuple[str, ...]:
     """Each word once, without the target and the phrases that hold it."""
-    own = {*dictionary.forms(fold(use.target)), fold(use.lemma or use.target)}
+    lemmas = (fold(sense.lemma) for sense in dictionary.candidates(use.target))
+    own = {*dictionary.forms(fold(use.target)), *lemmas, fold(use.lemma or use.target)}
     return tuple(w for w in dict.fromkeys(words) if own.isdisjoint([fold(w), *fold(w).split()]))
