@@ -65,6 +65,11 @@ def test_search_puts_the_closest_match_first(catalogue, query, first, match):
     assert found["match"] == match
 
 
+def test_a_related_pair_comes_before_the_lists_that_hold_the_word(catalogue):
+    found = search(catalogue, "danger", top=30)
+    assert found["low"].to_list().index("dangerous") < found["scale"].to_list().index("valence")
+
+
 def test_search_may_find_nothing_and_needs_a_word(catalogue):
     assert search(catalogue, "zzxqy").is_empty()
     with pytest.raises(InputError, match="give a word"):

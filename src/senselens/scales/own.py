@@ -150,7 +150,7 @@ def _check_apart(drafts: Sequence[_Draft], problems: Problems) -> None:
             problems.fault(
                 draft.entry.place,
                 f"{quote(first.word)} and {quote(draft.entry.word)} mean the same but stand in "
-                "opposite poles; drop one, or give them different senses.",
+                "opposite poles; drop one, or give them examples or different senses.",
             )
 
 

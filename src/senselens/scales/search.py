@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MAX_QUERY = 1000
 
 _RELATIONS = ("similar", "also", "attribute", "derivation", "pertainym")
-_MATCHES = ("name", "word", "synonym", "word in a list", "related word", "definition")
+_MATCHES = ("name", "word", "synonym", "related word", "word in a list", "definition")
 _COLUMNS = ("scale", "low", "high", "low_definition", "high_definition")
 
 
@@ -26,12 +26,12 @@ def search(catalogue: Catalogue, query: str, *, top: int = 10) -> pl.DataFrame:
     """The scales that have a word in their name, poles or definitions, or a word related to it."""
     matcher = _Matcher(catalogue, _checked(query))
     found = [
-        (_MATCHES.index(match), row >= len(catalogue.own), -_frequency(scale), row, scale)
+        (row >= len(catalogue.own), _MATCHES.index(match), -_frequency(scale), row, scale)
         for row, scale in enumerate([*catalogue.own, *catalogue.composites, *catalogue.pairs])
         if (match := matcher.match(scale))
     ]
     best = sorted(found)[:top]
-    matches = pl.Series("match", [_MATCHES[rank] for rank, *_ in best], pl.String)
+    matches = pl.Series("match", [_MATCHES[rank] for _, rank, *_ in best], pl.String)
     return describe(scale for *_, scale in best).with_columns(matches)
 
 
