@@ -67,6 +67,15 @@ def test_a_span_goes_to_one_term_and_the_exact_one_first():
     ]
 
 
+def test_long_words_that_begin_alike_are_told_apart_on_every_reading(monkeypatch):
+    monkeypatch.setattr("senselens.text.chunks._SLOT_BITS", 3)
+    monkeypatch.setattr("senselens.text.concordance._MEMO_SIZE", 20)
+    words = ["zq" * size for size in range(1, 13)]
+    concordance = Concordance(words[::2], DICTIONARY.forms)
+    for others in ("", "", " ".join(map(str, range(30))), ""):
+        assert concordance.find([" ".join(words), others])["term"].to_list() == words[::2]
+
+
 def test_content_words():
     assert found(None, ["The dog's 3 Puppies didn't bark."]) == [
         (0, "dog", "dog"),

@@ -114,12 +114,8 @@ class Finder:
         problems = [problem or text_problem(text) for text, problem in rows]
         texts = ["" if problem else row[0] for row, problem in zip(rows, problems, strict=True)]
         hits = concordance.find(texts).with_columns(status=pl.lit(OK))
-        others = (
-            pl.DataFrame(
-                {"row": np.arange(len(rows)), "status": pl.Series(problems, dtype=pl.String)}
-            )
-            .join(hits, "row", how="anti")
-            .with_columns(pl.col("status").fill_null(UNMATCHED))
-        )
+        unmatched = np.flatnonzero(np.bincount(hits["row"], minlength=len(rows)) == 0)
+        statuses = pl.Series([problems[row] or UNMATCHED for row in unmatched], dtype=pl.String)
+        others = pl.DataFrame({"row": unmatched, "status": statuses})
         frame = pl.concat([pl.DataFrame(schema=FOUND), hits, others], how="diagonal")
         return frame.sort("row", maintain_order=True).with_columns(pl.col("row") + shard.first)

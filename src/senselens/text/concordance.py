@@ -6,33 +6,18 @@ is tokenised and looked up, so the work done in Python grows with the vocabulary
 
 import string
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
 
-from senselens.errors import InputError
+from senselens.text.chunks import ChunkMemo, cut
 from senselens.text.function_words import FUNCTION_WORDS
-from senselens.text.targets import CONTRACTION, TOKEN, WordForms, fold, quote
+from senselens.text.targets import APOSTROPHES, CONTRACTION, TOKEN, WordForms, fold
+from senselens.text.term_tree import TermTree, Tokens, ranges
 
-MAX_TERMS = 1_000_000
-MAX_TERM_TOKENS = 100
 _MEMO_SIZE = 1 << 18
-_UTF8_TAILS = bytes(range(0x80, 0xC0))
-
-# A row for each wanted lemma of each token of a chunk. A chunk that has none gets a row without a
-# lemma, unless it is a single token, as nearly all are.
-_CHUNKS = {
-    "chunk": pl.String,
-    "tokens": pl.Int32,
-    "place": pl.Int32,
-    "start": pl.Int32,
-    "end": pl.Int32,
-    "lemma": pl.String,
-    "exact": pl.Boolean,
-}
-# The terms as a tree: `lemma` leads from `node` to `next`, where the term `number` may end.
-_EDGES = {"node": pl.Int32, "lemma": pl.String, "next": pl.Int32, "number": pl.Int32}
+_APOSTROPHES = [sign.encode()[0] for sign in APOSTROPHES]
 
 
 class Concordance:
@@ -42,97 +27,111 @@ class Concordance:
     """
 
     def __init__(self, terms: Sequence[str] | None, forms: WordForms) -> None:
-        if terms is not None and not 0 < len(terms) <= MAX_TERMS:
-            raise InputError(f"There are {len(terms):,} terms; give from 1 to {MAX_TERMS:,}.")
-        self._terms = pl.Series("term", terms or [], pl.String)
-        self._edges = _tree(terms or [])
-        self._lemmas = frozenset(self._edges["lemma"])
+        self._tree = None if terms is None else TermTree(terms)
+        self._terms = pl.Series(terms or [], dtype=pl.String)
         self._forms = forms
-        self._rows_of = lru_cache(_MEMO_SIZE)(self._read_chunk)
         signs = {sign for sign in string.punctuation if TOKEN.match(sign)}
-        kept = {*string.ascii_letters, *string.digits, *(signs & self._lemmas)}
-        self._cuts = bytes(n if n > 127 or chr(n) in kept else ord(" ") for n in range(256)).lower()
-        self._cut_signs = bytes(chr(n) in signs - kept for n in range(256))
+        signs -= set(self._tree.lemmas if self._tree else ())
+        gaps = {*signs, *(chr(n) for n in range(128) if not TOKEN.match(chr(n)))}
+        self._cuts = bytes(ord(" ") if chr(n) in gaps else n for n in range(256)).lower()
+        self._cut_signs = bytes(chr(n) in signs for n in range(256))
+        self._forget()
 
     def find(self, texts: Sequence[str]) -> pl.DataFrame:
         """A row per use, in reading order: `row` (the text's index), `start`, `end` and `term`.
 
         A span that is a form of two terms goes to the one that it spells, or else to the first.
         """
-        joined = "\n".join(texts)
-        starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
-        tokens = self._tokens(joined.encode(), starts)
-        hits = self._match(tokens) if self._lemmas else tokens.rename({"lemma": "term"})
-        whole = [CONTRACTION.match(joined, end) is None for end in hits["end"].to_list()]
-        hits = hits.filter(pl.Series(whole, dtype=pl.Boolean))
-        rows = np.searchsorted(starts, hits["start"].to_numpy(), side="right") - 1
-        return pl.DataFrame(
-            {
-                "row": rows,
-                "start": hits["start"].to_numpy() - starts[rows],
-                "end": hits["end"].to_numpy() - starts[rows],
-                "term": hits["term"],
-            }
-        )
+        joined = "\n".join([*texts, ""])
+        data = joined.encode()
+        spans, terms = self._hits(data.translate(self._cuts))
+        codes = np.frombuffer(data, np.uint8)
+        utf8_tails = np.flatnonzero(codes & 0xC0 == 0x80)
+        start, end = spans - np.searchsorted(utf8_tails, spans)
+        firsts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+        rows = np.searchsorted(firsts, start, side="right") - 1
+        # A phrase runs neither into the next text nor across a sign that was cut out.
+        signs = np.flatnonzero(np.frombuffer(data.translate(self._cut_signs), bool))
+        whole = (end < firsts[rows + 1]) & np.equal(*np.searchsorted(signs, spans))
+        for at in np.flatnonzero(np.isin(codes[spans[1]], _APOSTROPHES)):
+            whole[at] &= CONTRACTION.match(joined, end[at]) is None
+        found = {"row": rows, "start": start - firsts[rows], "end": end - firsts[rows]}
+        return pl.DataFrame({**found, "term": terms}).filter(whole)
 
-    def _tokens(self, text: bytes, starts: np.ndarray) -> pl.DataFrame:
-        """The wanted tokens in order. Neighbours within one text have consecutive places."""
-        chunks = pl.Series([text.translate(self._cuts)]).cast(pl.String).str.split(" ").explode()
-        sizes = chunks.str.len_chars() + 1
-        placed = pl.DataFrame({"chunk": chunks, "at": sizes.cum_sum() - sizes}).filter(sizes > 1)
-        rows = [row for chunk in placed["chunk"].unique().to_list() for row in self._rows_of(chunk)]
-        known = pl.DataFrame(rows, _CHUNKS, orient="row")
-        found = placed.with_row_index().join(known, "chunk", maintain_order="left_right")
-        # Before a chunk come a token for each chunk, their further tokens, the signs that were
-        # cut out, and one to stand for each break between texts.
-        is_last = pl.col("index").diff(-1).fill_null(1) != 0
-        further = ((pl.col("tokens") - 1) * is_last).cum_sum().shift(fill_value=0)
-        signs = np.flatnonzero(np.frombuffer(text.translate(self._cut_signs, _UTF8_TAILS), bool))
-        at = found["at"].to_numpy().astype(int)
-        between = np.searchsorted(signs, at) + np.searchsorted(starts, at, side="right")
-        return found.select(
-            pl.col("place") + pl.col("index") + further + pl.Series(between),
-            pl.col("start", "end") + pl.col("at"),
-            "lemma",
-            "exact",
-        ).drop_nulls("lemma")
+    def _hits(self, text: bytes) -> tuple[np.ndarray, pl.Series]:
+        """The starts and ends in bytes, (2, hits), and the terms."""
+        tokens = self._tokens(text)
+        if self._tree:
+            spans, numbers = self._tree.match(tokens)
+            return spans, self._terms.gather(numbers)
+        words = [self._words[number] for number in tokens.lemma.tolist()]
+        return np.stack([tokens.start, tokens.end]), pl.Series(words, dtype=pl.String)
 
-    def _match(self, tokens: pl.DataFrame) -> pl.DataFrame:
-        """Walk the tree of terms from every token at once."""
-        roots = self._edges.filter(pl.col("node") == 0).drop("node")
-        reached = tokens.join(roots, "lemma")
-        ended = []
-        while True:
-            ended.append(reached.drop_nulls("number").select("start", "end", "exact", "number"))
-            going = reached.filter(pl.col("next").is_in(self._edges["node"].implode()))
-            if going.is_empty():
-                break
-            reached = (
-                going.select("start", place=pl.col("place") + 1, node="next", so_far="exact")
-                .join(tokens.drop("start"), "place")
-                .join(self._edges, ["node", "lemma"])
-                .with_columns(pl.col("exact") & pl.col("so_far"))
-            )
-        hits = pl.concat(ended).sort("start", "end", pl.col("exact").not_().alias("bent"), "number")
-        hits = hits.filter(pl.any_horizontal(pl.col("start", "end").diff().fill_null(1) != 0))
-        return hits.with_columns(self._terms.gather(hits["number"]))
+    def _tokens(self, text: bytes) -> Tokens:
+        if len(self._memo) > _MEMO_SIZE:
+            self._forget()
+        starts, ends = cut(text)
+        numbers = self._memo.numbers(text, starts, ends)
+        chunks = np.flatnonzero(numbers != 0)
+        numbers = numbers[chunks].astype(int)
+        further, first, count = self._chunks.columns().take(numbers, axis=1)
+        # Before a chunk come a token for each chunk, and their further tokens.
+        places, starts = chunks + further.cumsum() - further, starts[chunks]
+        owners, rows = ranges(first, count)
+        place, start, end, lemma, exact = self._rows.columns().take(rows, axis=1)
+        offsets = starts[owners]
+        return Tokens(places[owners] + place, offsets + start, offsets + end, lemma, exact == 1)
 
-    def _read_chunk(self, chunk: str) -> Sequence[tuple]:
-        if chunk.isascii() and chunk.isalnum():  # one token, and folded already
-            lemmas = self._wanted(chunk)
-            return tuple((chunk, 1, 0, 0, len(chunk), lemma, lemma == chunk) for lemma in lemmas)
-        tokens = list(TOKEN.finditer(chunk))
-        rows = [
-            (chunk, len(tokens), place, *token.span(), lemma, lemma == fold(token[0]))
-            for place, token in enumerate(tokens)
-            for lemma in self._wanted(fold(token[0]))
-        ]
-        return rows or (() if len(tokens) == 1 else [(chunk, len(tokens), 0, 0, 0, None, False)])
+    def _forget(self) -> None:
+        self._memo = ChunkMemo(self._learn)
+        self._words: list[str] = []
+        self._rows = _Growing(len(Tokens._fields))
+        """The wanted tokens of each chunk, counted from its start."""
+        self._chunks = _Growing(3)
+        """For each chunk: its tokens beyond one, its first row, and how many rows it has."""
+        self._chunks.add([(0, 0, 0)])
 
-    def _wanted(self, word: str) -> Iterable[str]:
-        if self._lemmas:
-            return self._lemmas.intersection((word, *self._forms(word)))
-        return (word,) if word[:1].isalpha() and word not in FUNCTION_WORDS else ()
+    def _learn(self, chunk: bytes) -> int:
+        """The chunk's number: 0 for a single token that is not wanted, as nearly all are."""
+        tokens = _tokenise(chunk)
+        rows = []
+        for place, (start, end, word) in enumerate(tokens):
+            for lemma, exact in self._readings(word):
+                rows.append((place, start, end, lemma, exact))
+        if not rows and len(tokens) == 1:
+            return 0
+        return self._chunks.add([(len(tokens) - 1, self._rows.add(rows), len(rows))])
+
+    def _readings(self, word: str) -> Iterable[tuple[int, bool]]:
+        """The numbers of a word's wanted lemmas, and whether it spells each."""
+        if self._tree:
+            lemmas = self._tree.lemmas
+            wanted = lemmas.keys() & (word, *self._forms(word))
+            return [(lemmas[lemma], lemma == word) for lemma in wanted] if wanted else ()
+        if not word[:1].isalpha() or word in FUNCTION_WORDS:
+            return ()
+        self._words.append(word)
+        return [(len(self._words) - 1, True)]
+
+
+class _Growing:
+    """A table of integers that is filled row by row and read by columns."""
+
+    def __init__(self, width: int) -> None:
+        self._columns = np.empty((width, 0), np.int32)
+        self._added: list[tuple[int, ...]] = []
+
+    def add(self, rows: Iterable[tuple[int, ...]]) -> int:
+        """Returns the position of the first of the rows."""
+        first = self._columns.shape[1] + len(self._added)
+        self._added += rows
+        return first
+
+    def columns(self) -> np.ndarray:
+        if self._added:
+            self._columns = np.hstack([self._columns, np.array(self._added, np.int32).T])
+            self._added = []
+        return self._columns
 
 
 def tokens_of(terms: Iterable[str]) -> frozenset[str]:
@@ -140,18 +139,10 @@ def tokens_of(terms: Iterable[str]) -> frozenset[str]:
     return frozenset(fold(token) for term in terms for token in TOKEN.findall(term))
 
 
-def _tree(terms: Sequence[str]) -> pl.DataFrame:
-    edges: dict[tuple[int, str], int] = {}
-    numbers: dict[int, int] = {}
-    for number, term in enumerate(terms):
-        if not 0 < len(tokens := TOKEN.findall(term)) <= MAX_TERM_TOKENS:
-            raise InputError(
-                f"The term {quote(term)} has {len(tokens)} words; "
-                f"give terms of 1 to {MAX_TERM_TOKENS}."
-            )
-        node = 0
-        for token in tokens:
-            node = edges.setdefault((node, fold(token)), len(edges) + 1)
-        numbers.setdefault(node, number)
-    rows = [(*edge, node, numbers.get(node)) for edge, node in edges.items()]
-    return pl.DataFrame(rows, _EDGES, orient="row")
+def _tokenise(chunk: bytes) -> list[tuple[int, int, str]]:
+    """Each token's offsets in bytes, and its folded spelling."""
+    text = chunk.decode()
+    if chunk.isalnum():  # ASCII, and in lower case already
+        return [(0, len(chunk), text)]
+    offsets = [0, *accumulate(len(letter.encode()) for letter in text)]
+    return [(offsets[t.start()], offsets[t.end()], fold(t[0])) for t in TOKEN.finditer(text)]

@@ -31,7 +31,8 @@ TOKEN = regex.compile(
 """A word or a sign. Spaces, dashes and underscores only part tokens, so they match each other."""
 
 _FOLDS = str.maketrans("\u2019\u02bc", "''", _JOINERS + "\ufe0f")
-CONTRACTION = regex.compile(r"['\u2019\u02bc]t\b", regex.IGNORECASE)
+APOSTROPHES = "'\u2019\u02bc"
+CONTRACTION = regex.compile(rf"[{APOSTROPHES}]t\b", regex.IGNORECASE)
 _BRACKETED = regex.compile(r"\[([^\[\]]*)\]")
 _VISIBLE = regex.compile(r"(?s)[^\s\p{Cc}\p{Cf}](?:.*[^\s\p{Cc}\p{Cf}])?")
 _SURROGATE = regex.compile(r"\p{Cs}")
