@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from senselens.errors import TargetError
 from senselens.lexicon.dictionary import open_dictionary
-from senselens.text.targets import MAX_TEXT_LENGTH, find_uses, locate, marked_uses
+from senselens.text.targets import MAX_TEXT_LENGTH, find_uses, locate, marked_uses, occurrences
 from senselens.text.uses import Use
 
 forms = open_dictionary().forms
@@ -88,6 +88,13 @@ def test_words_and_spans_may_differ_by_text():
     assert by_word == find_uses(texts, forms, span=[(2, 6), (4, 8)])
     with pytest.raises(TargetError, match="one for each"):
         find_uses(texts, forms, word=["mole"])
+
+
+def test_another_script_changes_nothing_elsewhere():
+    for code in [*range(0x300), *range(0x2000, 0x2070)]:
+        text = f"a{chr(code)}b a {chr(code)} b"
+        for word in ("a", "a b"):
+            assert occurrences(text, word, forms) == occurrences(text + " ж", word, forms)
 
 
 around = st.text(st.characters(exclude_characters="[]", exclude_categories=["Cs"]), max_size=12)

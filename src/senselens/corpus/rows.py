@@ -1,6 +1,5 @@
 """The one target of a row, or the reason why it has none."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -63,15 +62,16 @@ def unmarked(use: Use) -> Use:
 
 def with_lemma(located: Located, lemma: str | None, pos: str | None) -> Located:
     """Narrow a use's senses. A lemma such as `lane_nn` carries its own part of speech."""
-    if located.use is None:
+    if (use := located.use) is None or not (lemma or pos):
         return located
     stem, _, tag = (lemma or "").rpartition("_")
     if stem and tag.lower() in ("nn", "vb", "jj", "rb"):
         lemma, pos = stem, tag
     try:
-        return located._replace(use=replace(located.use, lemma=lemma, pos=pos and parse_pos(pos)))
+        use = Use(use.text, use.start, use.end, lemma, pos and parse_pos(pos))
     except InputError:
         return located._replace(status="unknown part of speech", use=None)
+    return Located(OK, use, *located[2:])
 
 
 def _by_offsets(

@@ -1,11 +1,13 @@
 """Find a target from brackets, a word or offsets."""
 
 import operator
+import re
 import reprlib
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import regex
@@ -29,6 +31,13 @@ TOKEN = regex.compile(
     rf"(?V1){_LETTERS}(?:[{_JOINERS}]{_LETTERS})*|[^\s\p{{Cc}}\p{{Cf}}\p{{Pd}}_]\p{{M}}*"
 )
 """A word or a sign. Spaces, dashes and underscores only part tokens, so they match each other."""
+
+# The same for Latin letters and common punctuation, on an engine that is four times as quick.
+_LATIN = "".join(map(chr, [*range(0xAD), *range(0xAE, 0x250), *range(0x2010, 0x2028)]))
+_LATIN_LETTERS = "".join(regex.findall(r"[\p{L}\p{N}]", _LATIN))
+_LATIN_SIGNS = "".join(sign for sign in _LATIN if TOKEN.match(sign) and sign not in _LATIN_LETTERS)
+_LATIN_TOKEN = re.compile(f"[{_LATIN_LETTERS}]+|[{re.escape(_LATIN_SIGNS)}]")
+_NOT_LATIN = re.compile(f"[^{re.escape(_LATIN)}]")
 
 _FOLDS = str.maketrans("\u2019\u02bc", "''", _JOINERS + "\ufe0f")
 APOSTROPHES = "'\u2019\u02bc"
@@ -67,7 +76,8 @@ def locate(
     if word is not None:
         if not (spans := occurrences(text, word, forms)):
             raise TargetError(
-                f"The word {quote(word)} is not in {quote(text)}; check its spelling."
+                f"The word {quote(word)} is not in {quote(text)}; "
+                "check its spelling, or give its base form."
             )
         if on_more and len(spans) > 1:
             on_more(
@@ -128,15 +138,17 @@ def marked_uses(text: str) -> list[Use]:
 
 def occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
     """Where a word or phrase stands in a text: exact forms first, then inflected ones."""
-    wanted = [fold(token) for token in TOKEN.findall(word)] if isinstance(word, str) else []
+    wanted = _folded_tokens(word) if isinstance(word, str) else []
     if not wanted:
         raise TargetError(f"{quote(word)} is no word; name a word of the text.")
-    tokens = list(TOKEN.finditer(text))
-    folded = [fold(token[0]) for token in tokens]
+    folded, head = _folded_tokens(text), wanted[0]
+    openers = folded[: max(0, len(folded) - len(wanted) + 1)]
+    firsts = [at for at, token in enumerate(openers) if token == head or head in forms(token)]
+    if not firsts:
+        return []
+    tokens = list(islice(_token_pattern(text).finditer(text), firsts[-1] + len(wanted)))
     exact, inflected = [], []
-    for first in range(len(tokens) - len(wanted) + 1):
-        if folded[first] != wanted[0] and wanted[0] not in forms(folded[first]):
-            continue
+    for first in firsts:
         found = folded[first : first + len(wanted)]
         span = tokens[first].start(), tokens[first + len(wanted) - 1].end()
         if CONTRACTION.match(text, span[1]):  # "won't" holds no form of "win"
@@ -160,6 +172,16 @@ def check_text(text: str) -> None:
         raise TargetError(f"{quote(text)} is not valid Unicode; save it as UTF-8.")
 
 
+def _token_pattern(text: str) -> Any:
+    return _LATIN_TOKEN if text.isascii() or not _NOT_LATIN.search(text) else TOKEN
+
+
+def _folded_tokens(text: str) -> list[str]:
+    if text.isascii():
+        return _LATIN_TOKEN.findall(text.lower())
+    return list(map(fold, _token_pattern(text).findall(text)))
+
+
 def _at_offsets(text: str, span: Span, word: str | None, forms: WordForms) -> Use:
     try:
         start, end = map(operator.index, span)
@@ -180,7 +202,7 @@ def _at_offsets(text: str, span: Span, word: str | None, forms: WordForms) -> Us
 
 
 def _is_form_of(target: str, word: str, forms: WordForms) -> bool:
-    same_length = len(TOKEN.findall(target)) == len(TOKEN.findall(word))
+    same_length = len(_folded_tokens(target)) == len(_folded_tokens(word))
     return same_length and bool(occurrences(target, word, forms))
 
 
