@@ -92,22 +92,22 @@ def read_entries(source: Any) -> tuple[list[Entry], Problems]:
 
 def _long_form(sheet: _Sheet, unnamed: str, problems: Problems) -> Iterator[Entry]:
     rows = sheet.rows
-    written = sheet.cells(*POLE, required=True)
-    poles = [_POLES.get(pole.lower()) for pole in written]
+    sides = sheet.cells(*POLE, required=True)
     words = sheet.cells(*(WORD if rows.find(*WORD) else (*WORD, *SENSE)), required=True)
     details = [sheet.cells(*names) for names in (*_DETAILS.values(), ("rating",), ("stage",))]
     if rows.find(*SCALE):
         scales = sheet.cells(*SCALE, required=True)
     else:
-        _check_one_scale(sheet, poles)
-        scales = [unnamed] * len(poles)
-    columns = scales, poles, words, *details
-    for number, as_written, scale, pole, *rest in zip(rows.numbers, written, *columns, strict=True):
-        place = f"row {number}"
+        _check_one_scale(sheet, [_POLES.get(side.lower()) for side in sides])
+        scales = [unnamed] * len(sides)
+    for number, scale, side, *rest in zip(
+        rows.numbers, scales, sides, words, *details, strict=True
+    ):
+        place, pole = f"row {number}", _POLES.get(side.lower())
         if not scale:
             problems.fault(place, "It names no scale; write the name in every row.")
         elif not pole:
-            problems.fault(place, f"The pole is {quote(as_written)}; write low or high.")
+            problems.fault(place, f"The pole is {quote(side)}; write low or high.")
         else:
             entry = Entry(place, scale, pole, *rest)
             is_one = entry.sense or entry.examples or entry.definition or entry.rating
