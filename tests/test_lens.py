@@ -114,3 +114,19 @@ def test_bad_settings_are_refused(options):
 
 def test_results_are_json(lens):
     assert json.loads(json.dumps(lens.compare(WAVE, HELLO).to_dict()))["second"]["start"] == 23
+
+
+def test_a_use_gets_the_same_scales_alone_and_among_others(lens):
+    text = "Before the 1996 ban, as many as 400 wolves were killed in Alaska each [year]."
+    alone, (among, _) = lens.explain(text, top=10), lens.explain_all([text, WAVE], top=10)
+    assert [scale.scale for scale in alone.scales] == [scale.scale for scale in among.scales]
+
+
+def test_a_dictionary_without_antonyms_still_gives_definitions(tiny_model, tmp_path):
+    glossary = tmp_path / "glossary.csv"
+    glossary.write_text("word,definition\nBank,Sitz\nBank,Geldinstitut\n")
+    lens = Lens(tiny_model(), dictionary=glossary, language="de")
+    explanation = lens.explain("Die [Bank].")
+    assert (len(explanation.definitions), explanation.scales) == (2, [])
+    with pytest.raises(SenselensError, match="--scales"):
+        lens.across_layers("Die [Bank].")

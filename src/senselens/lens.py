@@ -132,7 +132,7 @@ class Lens:
         """A target's scores at every layer, on the scales that `explain` would show."""
         use = self.locate(text, word)
         if scales is None:
-            scales = [shown.scale for shown in self.explain(use, top=top).scales]
+            scales = [shown.scale for shown in self.explain(use, top=top).scales] or "all"
         layers = self.encoder.layers("all")
         spaces = self.builder().at_layers(self.named(scales), layers)
         (states,) = pool_uses(self.encoder, [use], layers)
@@ -257,7 +257,7 @@ class Lens:
         if not isinstance(top, int | np.integer) or top < 1:
             raise InputError(f"top is {top!r}; it must be a whole number from 1.")
         return Explainer(
-            space=self.builder().whole if scales is None else self.space(scales),
+            space=self.builder().offered if scales is None else self.space(scales),
             scale_layers=self.layers,
             definer=self.definer,
             dictionary=self.dictionary,

@@ -19,6 +19,8 @@ _SHORTLIST = 150
 _NOT_SHORTLISTED = 0.15
 # Further out than this, a score says no more about whether its scale is worth showing.
 _FAR = 2.0
+# Except between two scales with one pole, which rounding would otherwise order.
+_TIE_BREAK = 1e-3
 _DUPLICATE_COSINE = 0.45
 _STEM_LETTERS = 5
 
@@ -38,8 +40,8 @@ class Placement:
         scores, (low, high) = self.scores[use], self._likeness[use].T
         if self._by_size:
             return largest(scores, count)
-        towards, distance = np.where(scores > 0, high, low), np.minimum(np.abs(scores), _FAR)
-        return _best(self.space, towards, distance, count, guides)
+        distance = np.minimum(np.abs(scores), _FAR + _TIE_BREAK * np.abs(scores))
+        return _best(self.space, np.where(scores > 0, high, low), distance, count, guides)
 
     def differing(self, count: int, guides: Sequence[SenseGuide] = ()) -> list[int]:
         """The scales that apply to either of two uses and set them furthest apart."""

@@ -67,6 +67,8 @@ def _explanation(result: Explanation) -> Iterator[RenderableType]:
     yield Text()
     yield _heading("Definitions", "from the whole dictionary" if result.open else "")
     yield from _definitions(result, len(result.definitions))
+    if not result.scales:
+        return
     yield Text()
     yield _heading("Scales", _unit(result))
     reach = _reach(result, [scale.score for scale in result.scales])
@@ -84,6 +86,8 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
         yield Text()
     verdict = "Same sense" if result.same_sense else "Different senses"
     yield _heading(verdict, f"{result.same_sense_probability:.0%} likely to be the same")
+    if not result.scales:
+        return
     yield Text()
     yield _heading("Scales", _unit(result.first))
     reach = _reach(result.first, [x for s in result.scales for x in (s.first, s.second)])
