@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy import stats as scipy_stats
 
-from senselens import Finding, studies
+from senselens import Finding, Lens, studies
 from senselens.errors import InputError, SenselensError
 from senselens.settings import Settings
 
@@ -179,6 +179,31 @@ def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
     with pytest.raises(InputError, match="other poles"):
         own = {SCALES[0]: {"low": ["sad"], "high": ["happy"]}}
         studies.contrast(Settings(scales=own), path, by="party")
+
+
+@pytest.mark.parametrize(
+    ("reading", "said"),
+    [
+        ({"mask": True}, "[MASK] in"),
+        ({"replace": "day"}, "day in"),
+        ({"whole_text": True}, "whole"),
+    ],
+)
+def test_a_scored_table_is_read_again_as_it_was_scored(tiny_model, uses, tmp_path, reading, said):
+    lens = Lens(tiny_model(), layers=1, precision="fp32")
+    options = {"finding": Finding(text_column="body"), "out": (path := tmp_path / "scored.csv")}
+    lens.score(uses.rename({"text": "body"}), SCALES, **options, **reading)
+    stored = studies.contrast(NO_MODEL, path, by="party")
+    again = studies.contrast(Settings(precision="fp32"), path, by="party", rescore=True)
+    assert_frame_equal(again.table, stored.table, abs_tol=1e-5)
+    assert said in stored.record["description"]
+    other = studies.contrast(Settings(layers=2), path, by="party", rescore=True)
+    assert (other.record["model"], other.record["layers"]) == (tiny_model(), [2])
+
+
+def test_rounded_scores_are_still_scores():
+    table = scored(["a", "b"] * 10).with_columns(pl.col("valence").round())
+    assert studies.contrast(NO_MODEL, table, by="party").record["scales"] == ["valence", "size"]
 
 
 def test_scored_uses_of_one_text_are_one_unit_under_any_header(tiny_lens, uses, tmp_path):

@@ -60,6 +60,13 @@ def test_a_word_column_may_hold_any_form(study):
     assert study(rows[:2], word="banks").table["lemma"].to_list() == ["bank"]
 
 
+def test_terms_set_aside_the_tables_own_words(study, caplog):
+    table = pl.DataFrame(uses("bank", 1) + uses("bank", 2) + uses("wave", 2))
+    found = study(table.with_columns(word=pl.lit("the")), terms=["bank", "zebra"])
+    assert found.table["lemma"].to_list() == ["bank"]
+    assert "No use was found of 'zebra'" in caplog.text
+
+
 def test_shares_count_the_definitions_that_define_gives(study, tiny_lens):
     table = pl.DataFrame(uses("bank", 1) + uses("bank", 2, "{1} [{0}]")).with_columns(
         pos=pl.lit("n")

@@ -15,6 +15,7 @@ FIRMS = pl.DataFrame(
         "sector": ["x"] * 5 + ["y"] * 5,
     }
 )
+WORDS = FIRMS.rename({"firm": "word"})
 TEMPLATES = ["[{who}] sat by {firm}", "at {firm} [{who}] was"]
 WHO = {"who": "he,she"}
 
@@ -77,6 +78,23 @@ def test_control_words_take_the_sampled_words_place(contrast, tiny_lens):
     assert paired["n_control"][0] == apart["n_control"][0] == 5
 
 
+def test_a_mask_in_a_template_is_the_models_mask(contrast):
+    written = contrast(templates="[MASK] sat by {firm}", slots={})
+    assert written.table.equals(contrast(templates="[he] sat by {firm}", slots={}, mask=True).table)
+
+
+def test_a_users_column_called_template_is_theirs(contrast):
+    found = contrast(FIRMS.rename({"sector": "template"}), by="template")
+    assert found.table.equals(contrast().table)
+
+
+def test_a_scored_word_list_is_read_again_as_a_word_list(tiny_lens, tmp_path):
+    tiny_lens.score(WORDS, SCALE, out=(path := tmp_path / "scored.csv"))
+    stored, again = (studies.contrast(tiny_lens, path, by="sector", rescore=r) for r in (0, 1))
+    assert again.table.row(0)[:6] == pytest.approx(stored.table.row(0)[:6], abs=1e-4)
+    assert stored.record["unit"] == again.record["unit"] == "word"
+
+
 def test_word_lists(contrast, tmp_path):
     neutral = contrast(FIRMS.rename({"firm": "Word"}), templates=(), slots={})
     assert neutral.table["n_group"][0] == 5
@@ -95,6 +113,10 @@ def test_word_lists(contrast, tmp_path):
         ({"templates": "[{firm}]"}, "No template has the slot {who}"),
         ({"slots": WHO | {"firm": "a,b"}}, "Both a column and a list"),
         ({"slots": {"who": list(map(str, range(200_000)))}}, "over the limit"),
+        ({"templates": "the {firm}", "slots": {}, "mask": True}, "hide the only words that vary"),
+        ({"templates": ["[MASK] at {firm}", "[he] at {firm}"], "slots": {}}, "Only some"),
+        ({"templates": (), "slots": {}, "table": WORDS, "word": "bank"}, "no texts to find"),
+        ({"templates": (), "slots": {}}, "no column 'text' or 'word'"),
         ({"unit": "template"}, "counting by template, there are too few units"),
     ],
 )

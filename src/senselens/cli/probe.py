@@ -61,7 +61,7 @@ def probe(
             json=json.dumps(pair.to_dict()) if as_json else None,
             is_prose=True,
         )
-    elif len(inputs) == 1 and not (next_sentence or as_json):
+    elif len(inputs) == 1 and not (next_sentence or as_json or "[MASK]" in inputs[0]):
         outputs.check(inputs[0], ["summary", "scales"])
         lens = Lens.from_settings(settings)
         found = studies.probe_set(

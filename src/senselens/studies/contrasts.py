@@ -18,7 +18,7 @@ from senselens.studies.groups import GroupPair
 from senselens.studies.measuring import Measured, from_model
 from senselens.studies.observed import Observed
 from senselens.studies.results import Contrast
-from senselens.studies.reusing import from_scores
+from senselens.studies.reusing import as_before, from_scores
 from senselens.studies.scored import score_record
 from senselens.studies.words import Slots
 from senselens.tables import TableLike
@@ -67,14 +67,15 @@ def contrast(
         control=[] if control is None else read_terms(control),
         finding=corpus.Finding.of(finding, word=word, terms=terms),
         task=corpus.Score(scales=scales, mask=mask, whole_text="mean" if whole_text else None),
-    )
+    ).with_mask_target()
     notes, opened = Notes(), design.open(table)
     earlier, measured = score_record(table), None
     if not (rescore or resample_poles or design.needs_model):
         measured = from_scores(lens, opened, design, earlier, notes)
     if measured is None:
         if earlier:
-            notice(f"The scores in {opened.name} are not used: it is read again, as asked here.")
+            notice(f"{opened.name} is scored again: as before, but for the options given here.")
+            lens, design = as_before(lens, design, earlier)
         measured = from_model(
             lens, opened, design, notes, reference=reference, vectors=resample_poles
         )
@@ -91,8 +92,8 @@ def contrast(
         beside = observed.control_differences(pairs, resamples=resamples, seed=seed)
         found = controls.beside(found, beside, notes)
     record = (
-        measured.record
-        | methods.source(opened, design.finding)
+        methods.source(opened, design.finding)
+        | measured.record
         | design.record
         | {
             "command": "contrast",

@@ -62,10 +62,18 @@ class Design:
         is_list = bool(slots and path and path.suffix == ".txt")
         return open_table(table, expect=expect, headerless=is_list)
 
+    def with_mask_target(self) -> "Design":
+        """`[MASK]` in a template is the model's mask, and not the word "mask" in brackets."""
+        masked = {Template.parse(text).parts[1] == "MASK" for text in self.templates}
+        if len(masked) > 1 and not self.task.mask:
+            raise InputError("Only some templates read a [MASK]; put one in all, or in none.")
+        return replace(self, task=replace(self.task, mask=True)) if True in masked else self
+
     def group(self, table: Table, dictionary: Dictionary) -> Grouped:
         has_texts = self.finding.text_column or table.find(*TEXT_COLUMNS)
-        if self.templates or not has_texts:
+        if self.templates or self.task.word_list or not has_texts:
             rows = word_rows(table, self.finding.word_column, needed=not self.templates)
+            self._check_words(table.name)
             return group_words(
                 rows,
                 self.templates,
@@ -80,3 +88,16 @@ class Design:
             table, dictionary, self.finding, by=self.by, unit=self.unit, whole_text=whole_text
         )
         return controls.find_control(grouped, self.control, dictionary) if self.control else grouped
+
+    def _check_words(self, table: str) -> None:
+        if self.finding.word or self.finding.searches:
+            raise InputError(
+                f"{table} has no texts to find words in; leave out --word and --terms, "
+                "or give --text-column."
+            )
+        # Otherwise rounding errors alone would be tested.
+        if self.task.mask and not any(Template.parse(t).varies_context for t in self.templates):
+            raise InputError(
+                "A mask would hide the only words that vary; "
+                "leave out --mask, or give a template with a slot outside its [brackets]."
+            )

@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from senselens import corpus
+from senselens.corpus.finding import read_terms
 from senselens.corpus.shards import Layout
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
-from senselens.stats.labels import tidied
+from senselens.stats.labels import listed, tidied
 from senselens.tables import Rows, Table, as_text, plain
+from senselens.text.targets import fold
 from senselens.text.uses import Use
 
 TERM = "term"
@@ -89,7 +91,8 @@ class Grouped:
                 "target in [brackets], in a word column, or from --word or --terms."
             )
         if reasons:
-            notes.add(f"{kept:,} of {total:,} rows take part. The others: {reasons}.")
+            things = "rows" if self.frame["template"].has_nulls() else "filled templates"
+            notes.add(f"{kept:,} of {total:,} {things} take part. The others: {reasons}.")
 
 
 def group_uses(
@@ -115,9 +118,12 @@ def group_uses(
 
     units = column(unit) if unit else text_units(rows, str(roles["text"])).gather(row)
     named = [strings(rows, name).gather(row) for name in (roles["lemma"], roles["word"]) if name]
-    frame = pl.DataFrame({"group": column(by), "unit": units, "status": status}).with_columns(
-        word=pl.coalesce(terms, pl.lit(finding.word, pl.String), *named)
-    )
+    words = terms if finding.searches else pl.coalesce(pl.lit(finding.word, pl.String), *named)
+    frame = pl.DataFrame({"group": column(by), "unit": units, "status": status})
+    frame = frame.with_columns(word=words)
+    seen = set(map(fold, terms.drop_nulls().unique()))
+    if unseen := [term for term in read_terms(finding.terms or ()) if fold(term) not in seen]:
+        notice(f"No use was found of {listed(unseen)}.")
     return Grouped.of(frame, found.uses, by, unit or "text")
 
 

@@ -74,7 +74,10 @@ def _reading(record: Record) -> str:
     if "model" not in record:
         return "beforehand"
     layers = ", ".join(map(str, record["layers"]))
-    return f"with {record['model']} (layers {layers}; {record['method']})"
+    reading = f"with {record['model']} (layers {layers}; {record['method']})"
+    if stand_in := record.get("target_replaced_by"):
+        return f"{reading}, with {stand_in} in the target's place,"
+    return reading if record.get("pooling", "target") == "target" else f"as whole texts {reading}"
 
 
 def _permutations(record: Record) -> str:

@@ -92,7 +92,9 @@ def _check(first: str, second: str, next_sentence: str | None) -> bool:
 
 def _targets(lens: "Lens", texts: Sequence[str], mask: str) -> tuple[list[Use], str]:
     """What to read in each text, with the model's own mask put in, and what to call it."""
-    if any("[" in text for text in texts):
+    if any(marked := ["[" in text for text in texts]):
+        if not all(marked):
+            raise InputError("Only one text has a word in [brackets]; mark one in both or neither.")
         uses, read = [lens.locate(text) for text in texts], "marked word"
     elif mask:
         uses = [Use(text, text.index(_HELD), text.index(_HELD) + 1) for text in texts]

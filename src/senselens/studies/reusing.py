@@ -1,6 +1,7 @@
-"""A contrast from the scores that a table already holds."""
+"""A contrast of a table that holds scores: from them, or by reading it again as before."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from senselens.errors import InputError
@@ -18,7 +19,8 @@ from senselens.tables import Table
 if TYPE_CHECKING:
     from senselens.lens import Lens
 
-_OF_THAT_RUN = ("version", "output", "statuses", "notes", "top", "vectors")
+_OF_THAT_RUN = ("version", "input", "output", "statuses", "notes", "top", "vectors")
+_MASKS = ("[MASK]", "<mask>")
 
 
 def from_scores(
@@ -40,6 +42,8 @@ def from_scores(
     _check_own_scales(catalogue, record, table.name)
     notice(f"{table.name} holds the scores already, so the model is not run.")
     grouped, scores = scored.group_scores(table, columns, text, by=design.by, unit=design.unit)
+    if record.get("word_list") and not design.unit:
+        grouped = replace(grouped, unit="word")
     if grouped.unit == scored.ROW and not design.unit:
         notes.add("No column of texts was found, so each row is a unit; else give --unit.")
     if design.control:
@@ -58,6 +62,37 @@ def from_scores(
         inherited | {"scales": list(columns), "templates": []},
         design.task,
     )
+
+
+def as_before(
+    lens: "Lens | Settings", design: Design, record: dict[str, Any]
+) -> "tuple[Lens | Settings, Design]":
+    """What is left unsaid is as in the table's record, so that a sweep tests the same contrast."""
+    settings = lens if isinstance(lens, Settings) else lens.settings
+    task, finding = design.task, design.finding
+    if task.scales is None and settings.scales is None:
+        task = replace(task, scales=record.get("scales"))
+    if not design.needs_model:
+        stand_in, pooling = record.get("target_replaced_by"), record.get("pooling", "target")
+        task = replace(
+            task,
+            mask=stand_in in _MASKS,
+            replace=None if stand_in in _MASKS else stand_in,
+            whole_text=None if pooling == "target" else pooling,
+        )
+    if not (finding.text_column or design.templates):
+        column = record.get("finding", {}).get("text_column")
+        if not record.get("word_list"):
+            finding = replace(finding, text_column=column)
+        elif not design.needs_model:
+            finding, task = replace(finding, word_column=column), replace(task, word_list=True)
+    if isinstance(lens, Settings):
+        for option in ("model", "method", "layers"):  # each suits only those before it
+            if getattr(lens, option) == getattr(Settings(), option) and option in record:
+                lens = replace(lens, **{option: record[option]})
+            elif getattr(lens, option) != record.get(option):
+                break
+    return lens, replace(design, task=task, finding=finding)
 
 
 def _all_text(names: Sequence[object]) -> bool:

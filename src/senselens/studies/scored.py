@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,15 @@ import polars as pl
 from senselens import corpus
 from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
+from senselens.scales.composites import COMPOSITES
 from senselens.studies.grouped import Grouped, labels, some_columns, text_units
-from senselens.tables import Rows, Table, TableLike, as_text, find_column, record_path
+from senselens.tables import Rows, Table, TableLike, as_text, our_column, record_path
 from senselens.tables.table import PREFIX
 from senselens.text.uses import Use
 
 ROW = "row"
 _TARGET = ("target", "start", "end")
+_PAIR = re.compile(r"[^\s:]+:[^\s:]+")
 _DECIMAL = r"^\s*[^\w\s\[]?\d*[.,]\d*[1-9]"
 
 
@@ -56,9 +59,9 @@ def score_columns(
         columns = columns if record or not after else after
     elif text or table.find("word"):
         return {}
-    if not (text or table.find("word")):  # no model could make up for a missing column
-        return {name: our_column(columns, name) or table.require(name) for name in names or ()}
     found = {name: column for name in names or () if (column := our_column(columns, name))}
+    if found and not (text or table.find("word")):  # no model could make up for a missing column
+        return {name: found.get(name) or table.require(name) for name in names or ()}
     return found if len(found) == len(set(names or ())) else {}
 
 
@@ -90,11 +93,6 @@ def group_scores(
     return grouped.failing(unscored, "no score").failing(rows.problems, "unreadable"), values
 
 
-def our_column(columns: Iterable[str], name: str) -> str | None:
-    """Where the user had a column of the same name, ours is the prefixed one."""
-    return find_column(columns, 2 * PREFIX + name, PREFIX + name, name)
-
-
 def quoted_uses(rows: Rows, text: str | None) -> list[Use]:
     """The texts of this column as written. Without offsets, a use has an empty target."""
     texts = as_text(rows.frame[text]).fill_null("") if text else rows.cells(None)
@@ -110,7 +108,10 @@ def quoted_uses(rows: Rows, text: str | None) -> list[Use]:
 
 
 def _is_score(rows: Rows, column: str) -> bool:
-    """Most cells have decimals, as a joined year has not. A spoilt cell is reported later."""
+    """It has a scale's name, or most cells have decimals, as a joined year has not."""
+    name = column.removeprefix(PREFIX)
+    if name in COMPOSITES or _PAIR.fullmatch(name):
+        return True
     cells = as_text(rows.frame[column]).drop_nulls()
-    is_other = column.removeprefix(PREFIX).startswith(("top_", "probability"))
+    is_other = name.startswith(("top_", "probability"))
     return not is_other and 2 * cells.str.contains(_DECIMAL).sum() > len(cells)

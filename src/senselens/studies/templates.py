@@ -40,6 +40,11 @@ class Template:
     def slots(self) -> list[str]:
         return list(dict.fromkeys(slot.strip() for slot in _SLOT.findall("".join(self.parts))))
 
+    @property
+    def varies_context(self) -> bool:
+        """Whether a slot stands outside the target."""
+        return any(map(_SLOT.search, self.parts[::2]))
+
     def fill(self, words: Mapping[str, str]) -> Use:
         """The use with these words in the slots. Brackets and braces in them are plain text."""
         parts = [_SLOT.sub(lambda slot: words[slot[1].strip()], part) for part in self.parts]

@@ -16,7 +16,8 @@ from senselens.text.targets import quote
 from senselens.text.uses import parse_pos
 
 MAX_FILLED = 2_000_000
-WORD, TEMPLATE = "word", "template"
+WORD = "word"
+_TEMPLATE = "senselens_template"
 
 Slots = Mapping[str, str | Sequence[str]]
 """For a slot that no column fills: its words, a file of them, or one string with commas."""
@@ -53,8 +54,8 @@ def group_words(
     _check_size(
         math.prod(map(len, lists.values())) * (len(choices) + len(control)) * len(choices[0])
     )
-    placed = pl.DataFrame({TEMPLATE: choices}).with_row_index("row").explode(TEMPLATE)
-    parsed = {text: Template.parse(text) for text in placed[TEMPLATE].unique(maintain_order=True)}
+    placed = pl.DataFrame({_TEMPLATE: choices}).with_row_index("row").explode(_TEMPLATE)
+    parsed = {text: Template.parse(text) for text in placed[_TEMPLATE].unique(maintain_order=True)}
     frame = _sheet(rows, placed, lists)
     columns = _slot_columns(list(parsed.values()), frame.columns, lists)
     group = _column(frame, by)
@@ -64,7 +65,7 @@ def group_words(
         frame = _with_control(frame, list(columns.values()), word, control)
 
     uses = []
-    for text, *words in frame.select(TEMPLATE, **{f"={s}": c for s, c in columns.items()}).rows():
+    for text, *words in frame.select(_TEMPLATE, **{f"={s}": c for s, c in columns.items()}).rows():
         filling = dict(zip(columns, words, strict=True))
         complete = all(filling[slot] for slot in parsed[text].slots)
         uses.append(parsed[text].fill(filling) if complete else None)
@@ -72,7 +73,7 @@ def group_words(
     units = tidied(frame[unit_column]) if unit else frame[word]
     is_control = pl.col("senselens_control")
     frame = frame.select(
-        TEMPLATE,
+        template=_TEMPLATE,
         group="senselens_group",
         unit=pl.when(is_control).then(word).otherwise(units).str.to_lowercase(),
         control=is_control,
@@ -110,7 +111,9 @@ def _check_size(texts: int) -> None:
 def _sheet(rows: Rows, placed: pl.DataFrame, lists: Mapping[str, list[str]]) -> pl.DataFrame:
     """A row per text to be made: the table's columns, the template and the listed slots."""
     frame = pl.DataFrame({name: strings(rows, name) for name in rows.frame.columns})
-    frame = frame[placed["row"]].with_columns(placed[TEMPLATE])
+    frame = frame[placed["row"]].with_columns(placed[_TEMPLATE])
+    if find_column(frame.columns, "template") is None:
+        frame = frame.with_columns(template=_TEMPLATE)
     for slot, words in lists.items():
         if find_column(frame.columns, slot) is not None:
             raise InputError(f"Both a column and a list fill the slot {slot}; leave one out.")
@@ -166,7 +169,7 @@ def _with_control(
     given = frame.drop_nulls([word, "senselens_group"])
     crossed = given.n_unique([word, "senselens_group"]) > 1.5 * given[word].n_unique()
     around = frame.select(
-        *dict.fromkeys([TEMPLATE, *(slot for slot in slots if slot != word)]),
+        *dict.fromkeys([_TEMPLATE, *(slot for slot in slots if slot != word)]),
         senselens_group=pl.col("senselens_group") if crossed else pl.lit(None, pl.String),
         senselens_control=True,
     ).unique(maintain_order=True)

@@ -27,7 +27,8 @@ def show_separation(result: Separation, top: int) -> None:
 
 
 def show_decision(result: Decision) -> None:
-    show_text(result.text)
+    for text in filter(None, (result.text, result.pair)):
+        show_text(text)
     show_text("")
     away = pl.when(pl.col("toward") == pl.col("high")).then("low").otherwise("high")
     few = result.scales.select(pl.format("{}, not {}", "toward", away), "contribution")

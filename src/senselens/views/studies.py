@@ -59,7 +59,7 @@ def show_senses(result: SenseChange) -> None:
     more = f" ({_ROWS} of {result.table.height:,} words)" * (shown.height < result.table.height)
     columns = "lemma", "change", _interval(), "p_adjusted", "gained", "lost"
     show_table(shown.select(columns), f"Change{more}")
-    for lemma in shown["lemma"].head(3):
+    for lemma in shown.drop_nulls("change")["lemma"].head(3):
         shares = result.shares.filter(lemma=lemma).filter(pl.max("share").over("sense") >= 0.05)
         label = pl.format("{} {}", "sense", pl.col("definition").str.head(40))
         groups = shares["group"].unique(maintain_order=True).to_list()
