@@ -23,14 +23,14 @@ def test_calls_that_wait_form_one_batch_and_a_fault_stays_with_its_caller():
 
     batcher = Batcher(halve)
     with ThreadPoolExecutor(4) as pool:
-        calls = [pool.submit(batcher, [1])]
+        calls = [pool.submit(batcher, 1)]
         started.wait()
-        calls += [pool.submit(batcher, [number]) for number in (2, 4, 0)]
+        calls += [pool.submit(batcher, number) for number in (2, 4, 0)]
         while batcher._waiting.qsize() < 3:
             go.wait(0.001)
         go.set()
     assert batches[:2] == [[1], [0, 2, 4]]
-    assert [call.result() for call in calls[:3]] == [[2], [1], [0.5]]
+    assert [call.result() for call in calls[:3]] == [2, 1, 0.5]
     assert isinstance(calls[3].exception(), ZeroDivisionError)
 
 
@@ -39,7 +39,7 @@ def test_the_least_used_text_makes_room(small_lens, passes):
     states = States(small_lens.encoder, 2 * one_text)
     counts = []
     for text in ("hot", "cold", "hot", "warm", "hot", "cold", "too long to be kept at all"):
-        assert states.of(Use(text, 0, 3)).shape == (4, 32)
+        assert states.of([Use(text, 0, 3)]).shape == (1, 4, 32)
         counts.append(len(passes))
     assert counts == [1, 2, 2, 3, 3, 4, 5]
 

@@ -20,12 +20,11 @@ class Batcher(Generic[Item, Result]):
         self._idle = threading.Event()
         self._idle.set()
 
-    def __call__(self, items: Sequence[Item]) -> list[Result]:
-        futures = [Future[Result]() for _ in items]
-        for call in zip(items, futures, strict=True):
-            self._waiting.put(call)
+    def __call__(self, item: Item) -> Result:
+        future = Future[Result]()
+        self._waiting.put((item, future))
         self._thread.submit(self._drain)
-        return [future.result() for future in futures]
+        return future.result()
 
     def wait_until_idle(self, seconds: float) -> None:
         self._idle.wait(seconds)

@@ -1,7 +1,7 @@
 """One lens, shared among requests that come at the same time."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -17,6 +17,7 @@ from senselens.scales.scale import Scale
 from senselens.scales.space import Space
 from senselens.text.targets import locate
 from senselens.text.uses import Use
+from senselens.web.batcher import Batcher, Result
 from senselens.web.bodies import Options, Scales, Target, Words
 from senselens.web.notices import gathered
 from senselens.web.states import States
@@ -24,13 +25,17 @@ from senselens.web.states import States
 _KEPT = 64
 _MAX_SHOWN = 100
 
+Click = tuple[Sequence[Use], Callable[[np.ndarray], Any]]
+"""Uses, and what makes the answer from their states: (uses, layers, width)."""
+
 
 class Explorer:
     """Gives what the `Lens` methods of the same names give, from states that it keeps."""
 
     def __init__(self, lens: Lens) -> None:
         self.lens = lens
-        self.states = States(lens.encoder)
+        self.clicks = Batcher(self._answer)
+        self._states = States(lens.encoder)
         self._layers_lock = threading.Lock()
         self._scales = lru_cache(_KEPT)(self._find_scales)
         self._explainer = lru_cache(_KEPT)(self._build_explainer)
@@ -48,20 +53,39 @@ class Explorer:
         self, uses: Sequence[Use], options: Options, layer: int | None = None
     ) -> list[Explanation]:
         explainer = self._explainer(options.scales, options.top, options.open, layer)
-        return explainer.explain(uses, self._states(uses, explainer))
+        return self._through(explainer, explainer.explain, uses)
 
     def compare(
         self, uses: Sequence[Use], options: Options, layer: int | None = None
     ) -> Comparison:
         explainer = self._explainer(options.scales, options.top, options.open, layer)
-        return explainer.compare(uses, self._states(uses, explainer))
+        return self._through(explainer, explainer.compare, uses)
 
     def across_layers(self, use: Use, scales: Scales) -> LayerScores:
-        spaces = self._layer_spaces(scales)
-        return LayerScores.of(use, self.states.of(use), spaces, self.lens.settings.method)
+        spaces, method = self._layer_spaces(scales), self.lens.settings.method
+        return self.clicks(([use], lambda states: LayerScores.of(use, states[0], spaces, method)))
 
-    def _states(self, uses: Sequence[Use], explainer: Explainer) -> np.ndarray:
-        return np.array([self.states.of(use)[explainer.layers] for use in uses])
+    def _through(
+        self,
+        explainer: Explainer,
+        read: Callable[[Sequence[Use], np.ndarray], Result],
+        uses: Sequence[Use],
+    ) -> Result:
+        def finish(states: np.ndarray) -> Result:
+            return read(uses, states[:, explainer.layers])
+
+        if explainer.open:  # the first search may index the dictionary, and no click must wait
+            return finish(self.clicks((uses, lambda states: states)))
+        return self.clicks((uses, finish))
+
+    def _answer(self, clicks: list[Click]) -> list[Any]:
+        """The rest follows the pass on its thread, since beside a pass it would stall the cores.
+
+        Each click is finished alone, which keeps its last digits the same in any company.
+        """
+        states = self._states.of([use for uses, _ in clicks for use in uses])
+        shares = np.split(states, np.cumsum([len(uses) for uses, _ in clicks[:-1]], dtype=int))
+        return [finish(share) for (_, finish), share in zip(clicks, shares, strict=True)]
 
     def _find_scales(self, asked: Scales) -> list[Scale]:
         with gathered():  # answers name the senses that were taken

@@ -67,6 +67,6 @@ class Jobs:
             if key not in self.shelf:
                 raise SenselensError("The run was stopped.")
             job.done, job.total = min(job.done + steps, total), total
-            self.explorer.states.passes.wait_until_idle(_GIVE_WAY_SECONDS)
+            self.explorer.clicks.wait_until_idle(_GIVE_WAY_SECONDS)
 
         return pause

@@ -1,7 +1,6 @@
 """What the page shows of one use, or of several side by side."""
 
 from dataclasses import dataclass
-from math import ceil
 
 from senselens.results import Comparison, Explanation
 from senselens.text.uses import Use
@@ -46,8 +45,8 @@ def scene(explorer: Explorer, view: View) -> Scene:
 
 
 def _telling(explorer: Explorer, use: Use, pairs: list[Comparison], view: View) -> tuple[str, ...]:
-    """Scales to hold fixed: the use's own, or those that set it apart from each other use."""
+    """Scales to hold fixed: the use's own, or in turn those that set it apart from each other."""
     if not pairs:
         return tuple(scale.scale for scale in explorer.explain([use], view)[0].scales)
-    share = ceil(view.top / len(pairs))
-    return tuple(dict.fromkeys(scale.scale for pair in pairs for scale in pair.scales[:share]))
+    ranks = zip(*(pair.scales for pair in pairs), strict=True)
+    return tuple(dict.fromkeys(scale.scale for rank in ranks for scale in rank))[: view.top]
