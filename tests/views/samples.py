@@ -139,6 +139,7 @@ def scored(tag="", count=600):
     columns = {
         "text": [f"Then [wave] number {at} broke.{tag}" for at in range(count)],
         "source": np.array([name + tag for name in ("news", "blogs", "fiction")])[groups].tolist(),
+        "target": "wave",
         "start": 6,
         "end": 10,
     }

@@ -89,6 +89,37 @@ def test_a_decision_shows_what_is_left_unexplained():
     assert {"all the rest", "+0.40", "−1.10"} <= set(words_in(RESULTS["decision"]))
 
 
+def test_a_near_certainty_is_not_rounded_to_one():
+    assert "Why “positive” (>99%)" in words_in(replace(RESULTS["decision"], probability=0.9997))
+
+
+def test_a_probe_shows_differences_however_small():
+    result = RESULTS["probe"]
+    result = replace(result, scales=result.scales.with_columns(pl.col("difference") / 10))
+    words = words_in(result)
+    assert {"+0.23", "−0.37"} <= set(words)
+    assert "B: She is a [MASK]." in words[-1]
+
+
+def test_a_sweep_starts_from_the_main_result():
+    result = RESULTS["sweep"]
+    first = min(rows_with(result, "filled"), key=lambda row: row["y"])
+    assert (first["row"], first["value"]) == ("main result", result.contrast.table["difference"][0])
+
+
+def test_long_names_that_differ_at_the_end_stay_apart():
+    groups = [f"Department of Comparative Literature and Culture, campus {x}" for x in "NS"]
+    words = words_in(samples.contrast(groups=groups))
+    assert {word[-8:] for word in words if word.startswith("Dep")} == {"campus N", "campus S"}
+
+
+def test_lines_join_periods_but_no_other_groups():
+    periods = samples.sense_change(lemmas=["plane"])
+    names = {"1850": "news", "1900": "blogs", "1950": "novels", "2000": "talks"}
+    genres = replace(periods, shares=periods.shares.with_columns(pl.col("group").replace(names)))
+    assert ["mark-line" in chart(x).svg() for x in (periods, genres)] == [True, False]
+
+
 def test_periods_keep_their_order():
     result = samples.sense_change(lemmas=["plane"])
     backwards = replace(result, shares=result.shares.reverse())

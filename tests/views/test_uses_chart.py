@@ -29,7 +29,7 @@ def test_100_000_uses_are_sampled_but_their_means_and_extremes_are_exact(tmp_pat
     table = samples.scored(count=100_000)
     chart = uses_chart(table, "valence", by="source")
     xs = [point["x"] for point in rows_with(chart, "row")]
-    assert MAX_POINTS <= len(xs) <= MAX_POINTS + 6
+    assert MAX_POINTS <= len(xs) <= MAX_POINTS + 100
     extremes = table["valence"].min(), table["valence"].max()
     assert (min(xs), max(xs)) == pytest.approx(extremes, rel=1e-4)
     means = table.group_by("source").agg(pl.mean("valence")).sort("source")["valence"]
@@ -51,11 +51,29 @@ def test_our_column_wins_over_the_users_of_the_same_name():
     assert {point["x"] for point in rows_with(uses_chart(table, "valence"), "row")} == {1.5}
 
 
-def test_numbers_sort_as_numbers_and_small_groups_are_merged():
-    years = [year for year in range(5, 17) for _ in range(year)]
+def test_a_small_group_keeps_its_points_in_a_sample():
+    table = samples.scored(count=50_000).with_columns(rare=pl.int_range(50_000) < 15)
+    points = rows_with(uses_chart(table, "valence", by="rare"), "row")
+    assert set(range(15)) <= {point["row"] for point in points}
+
+
+def lane_names(table, scales, by):
+    texts = (row["text"] for row in rows_with(uses_chart(table, scales, by=by), "text"))
+    return list(dict.fromkeys(text for text in texts if text.endswith(")")))
+
+
+def test_groups_are_named_and_ordered_as_in_a_contrast():
+    table = samples.scored(count=30).with_columns(
+        year=pl.Series(["10", "9.0", " 9", "NA", None] * 6)
+    )
+    assert lane_names(table, "valence", "year") == ["9 (12)", "10 (6)", "no group (12)"]
+
+
+def test_groups_too_many_for_a_plane_get_strips_and_the_smallest_are_merged():
+    years = [year for year in range(1, 51) for _ in range(year)]
     table = samples.scored(count=len(years)).with_columns(year=pl.Series(years))
-    legend = uses_chart(table, TWO, by="year").spec["layer"][-1]["encoding"]["color"]
-    assert legend["scale"]["domain"] == [*map(str, range(10, 17)), "5 other groups"]
+    expected = [*(f"{year} ({year})" for year in range(4, 51)), "3 other groups (6)"]
+    assert lane_names(table, TWO, "year") == expected
 
 
 def test_a_few_words_without_texts_are_labelled():

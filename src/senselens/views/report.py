@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from senselens import __version__
 from senselens.downstream.results import Decision, Separation
@@ -23,8 +24,10 @@ from senselens.views.terminal import cell
 
 MAX_ROWS = 200
 MAX_WORDS = 20
+_ROWS_IN_SIGHT = 15
 _LABELS = 4
 _PROSE = ("description", "caveat", "notes")
+_P_VALUES = ("p", "p_adjusted", "control_p")
 _CHANGE = "The words that changed most come first."
 _TELLING = "The uses that pull each difference furthest."
 
@@ -71,20 +74,27 @@ def _contents(result: object) -> tuple[str, list[Section]]:
             return "A bias probe", [Section("Preferences", chart=chart(result), tables=tables)]
         case Separation():
             section = Section(
-                "Differences", chart=chart(result), tables={"": to_polars(result.table)}
+                "Differences", chart=chart(result), tables={"Scales": to_polars(result.table)}
             )
             return "The scales that separate a classifier's classes", [section]
         case Decision():
-            section = Section("Contributions", chart=chart(result), tables={"": result.scales})
+            section = Section(
+                "Contributions", chart=chart(result), tables={"Scales": result.scales}
+            )
             return "A classifier's decision, on scales", [section]
     raise InputError(f"A {type(result).__name__} has no report; give the result of a study.")
 
 
 def _contrast(result: Contrast) -> list[Section]:
-    tables = {"Group minus reference": result.table, "Means": result.means}
+    control = cs.contains("control")
+    tables = {"Group minus reference": result.table.drop(control)}
+    if controls := result.table.select(control).columns:
+        beside = result.table.select("scale", "group", "reference", *controls)
+        tables["The same for the control words"] = beside
+    tables["Means"] = result.means
     return [
         Section("Differences", chart=chart(result), tables=tables),
-        Section("Telling uses", _TELLING, tables={"": result.examples}),
+        Section("Telling uses", _TELLING, tables={"Uses": result.examples}),
     ]
 
 
@@ -97,7 +107,7 @@ def _sense_change(result: SenseChange) -> list[Section]:
         "Uses that fit no listed sense": result.unlisted,
     }
     more = f" The first {MAX_WORDS} have a section each." * (len(lemmas) > MAX_WORDS)
-    return [Section("Change", _CHANGE + more, tables={"": result.table})] + [
+    return [Section("Change", _CHANGE + more, tables={"Words": result.table})] + [
         Section(
             f"“{lemma}”",
             chart=word_shares(result, lemma),
@@ -113,10 +123,12 @@ def _sense_change(result: SenseChange) -> list[Section]:
 def _table(caption: str, frame: pl.DataFrame) -> dict[str, Any]:
     shown = frame.head(MAX_ROWS)
     if shown.height < frame.height:
-        caption = f"{caption} (the first {MAX_ROWS} of {frame.height:,} rows)".strip()
+        caption += f" (the first {MAX_ROWS} of {frame.height:,} rows)"
+    elif frame.height > _ROWS_IN_SIGHT:
+        caption += f" ({frame.height} rows)"
     return {
         "caption": caption,
-        "columns": [(name, _kind(name, dtype)) for name, dtype in shown.schema.items()],
+        "columns": [(name.replace("_", " "), _kind(name, x)) for name, x in shown.schema.items()],
         "rows": list(_rows(shown)),
     }
 
@@ -127,8 +139,14 @@ def _rows(frame: pl.DataFrame) -> Iterator[list[str]]:
     for row in frame.iter_rows():
         pairs = zip(row[:_LABELS], above, strict=False)
         same = len(list(takewhile(lambda two: isinstance(two[0], str) and two[0] == two[1], pairs)))
-        yield [""] * same + [short(cell(value), 600) for value in row[same:]]
+        yield [""] * same + list(map(_cell, frame.columns[same:], row[same:]))
         above = row
+
+
+def _cell(column: str, value: object) -> str:
+    if not isinstance(value, float):
+        return short(cell(value), 600)
+    return "< 0.001" if column in _P_VALUES and value < 0.001 else cell(value).replace("-", "−")
 
 
 def _kind(name: str, dtype: pl.DataType) -> str:
@@ -142,6 +160,6 @@ def _facts(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, s
             continue
         if not isinstance(value, Mapping):
             items = value if isinstance(value, list | tuple) else [value]
-            yield (prefix + name).replace("_", " "), short(", ".join(map(str, items)), 300)
+            yield (prefix + name).replace("_", " "), short(", ".join(map(cell, items)), 300)
         elif not prefix and name != "poles":
             yield from _facts(value, f"{name}: ")

@@ -43,6 +43,7 @@ def _theme(shades: list[str], colours: list[str]) -> Spec:
             "labelColor": muted,
             "labelFontSize": 11,
             "labelFlush": False,
+            "labelLimit": 300,
             "labelPadding": 4,
             "titleColor": muted,
             "titleFontSize": 12,

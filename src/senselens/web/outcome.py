@@ -18,6 +18,7 @@ from senselens.scales.scale import Scale
 from senselens.studies import methods
 from senselens.studies.contrasts import contrast
 from senselens.studies.results import Contrast
+from senselens.studies.scored import text_column
 from senselens.tables import Table, open_table, write_table
 from senselens.text.uses import Use
 from senselens.views.chart import ENDINGS, Chart
@@ -66,7 +67,8 @@ class Outcome:
         return table_file(name, self.scored, self.record)
 
     def use(self, row: int) -> Use:
-        return next(uses_at(open_table(self.scored[row]), np.array([0]), self.text_column))
+        table = open_table(self.scored[row])
+        return next(uses_at(table, np.array([0]), text_column(table, self.text_column, {})))
 
 
 def work_out(

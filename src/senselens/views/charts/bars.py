@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from senselens.results import OnScale
 from senselens.views.chart import Spec
 from senselens.views.charts.lanes import Lanes
-from senselens.views.charts.parts import around_zero, layer, number, pixels, signed
+from senselens.views.charts.parts import layer, number, pixels, signed
 
 _THICKNESS = 16
 
@@ -14,9 +14,9 @@ def bars(
     scales: Sequence[OnScale],
     values: Sequence[float],
     title: str,
+    domain: Sequence[float],
     *,
     digits: int,
-    reach: float = 0.0,
     bold_poles: bool = False,
 ) -> Spec:
     """Bars above zero have the first colour, and those below it the second."""
@@ -25,7 +25,7 @@ def bars(
         {"y": y, "value": value, "label": signed(value, digits), "side": int(value < 0)}
         for value, (y,) in zip(values, lanes.places, strict=True)
     ]
-    position = {"x": number("value", around_zero(values, reach), title), "y": pixels("y")}
+    position = {"x": number("value", domain, title), "y": pixels("y")}
     colour = {"field": "side", "type": "nominal", "scale": {"domain": [0, 1]}, "legend": None}
     bar = {"type": "rule", "strokeWidth": _THICKNESS, "aria": False}
     label = {

@@ -10,6 +10,8 @@ from senselens.views.charts.bars import bars
 if TYPE_CHECKING:
     from senselens.downstream.results import Decision
 
+_ROOM_FOR_NUMBERS = 0.25
+
 
 def decision(result: "Decision") -> Chart:
     """Each lane is named by the pole that the text leans to, and then by the other."""
@@ -22,10 +24,14 @@ def decision(result: "Decision") -> Chart:
     values = [*result.scales["contribution"], result.rest]
     label, against = parts.short(result.label, 24), parts.short(result.against or "", 24)
     axis = f"Contribution to “{label}”" + f" over “{against}” (logits)" * bool(against)
-    chance = "" if result.probability is None else f" ({result.probability:.0%})"
+    chance = "" if result.probability is None else f" ({parts.percent(result.probability)})"
+    room = _ROOM_FOR_NUMBERS * max(map(abs, values)) or 1.0
+    domain = min(-room, 1.06 * min(values)), max(room, 1.06 * max(values))
+    logits = map(parts.signed, (result.reference_logit, result.logit))
     return parts.finish(
-        bars(scales, values, axis, digits=2),
+        bars(scales, values, axis, domain, digits=2),
         f"Why “{label}”{chance}" if chance else f"Why {label}",
         f"“{parts.short(result.text, 180)}”",
         f"“{parts.short(result.pair, 180)}”" if result.pair else "",
+        "The bars lead from the reference’s logit, {}, to this text’s, {}.".format(*logits),
     )

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from senselens.studies.results import BiasProbe, Contrast, Sweep
 
 MAX_SCALES = 20
-MAX_LANES = 80
+MAX_LANES = 96
 _ALPHA = 0.05
 _KEY = "Lines are 95% intervals. A point is filled where {}."
 _EXCLUDES_ZERO = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
-_WHERE_EXCLUDED = "its interval excludes zero"
+_ESTIMATE = ("scale", "group", "reference", "difference", "ci_low", "ci_high")
 
 
 def contrast(result: "Contrast") -> Chart:
@@ -31,16 +31,21 @@ def contrast(result: "Contrast") -> Chart:
 
 def separation(result: "Separation") -> Chart:
     table = to_polars(result.table).with_columns(filled=_EXCLUDES_ZERO)
-    return _differences(table, f"Difference ({result.record['unit']})", _WHERE_EXCLUDED)
+    return _differences(
+        table, f"Difference ({result.record['unit']})", "its interval excludes zero"
+    )
 
 
 def sweep(result: "Sweep") -> Chart:
-    several = result.table.select("group", "reference").n_unique() > 1
-    label = pl.format("{}: {}", "varied", "variant")
-    table = result.table.join(result.contrast.poles, on="scale", how="left", maintain_order="left")
-    table = table.with_columns(
-        label=pl.format("{}, {}", "group", label) if several else label, filled="same_sign"
-    )
+    variant = pl.format("{}: {}", "varied", "variant")
+    variant = pl.when(varied="template").then(pl.format("“{}”", "variant")).otherwise(variant)
+    main = result.contrast.table.with_columns(label=pl.lit("main result"), filled=True)
+    others = result.table.with_columns(label=variant, filled="same_sign")
+    table = pl.concat([main, others], how="diagonal_relaxed").select(*_ESTIMATE, "label", "filled")
+    if table.select("group", "reference").n_unique() > 1:
+        table = table.with_columns(label=pl.format("{}, {}", _pair_label(table), "label"))
+        table = pl.concat(table.partition_by("scale", "group", "reference", maintain_order=True))
+    table = table.join(result.contrast.poles, on="scale", how="left", maintain_order="left")
     shown, left_out = _largest(table)
     return parts.finish(
         _intervals(shown, _axis(result.contrast.record)),
@@ -51,6 +56,7 @@ def sweep(result: "Sweep") -> Chart:
 
 
 def bias_probe(result: "BiasProbe") -> Chart:
+    """Drawn as differences from one half, on an axis that names the shares."""
     table = result.summary.select(
         scale="task",
         low=pl.lit("other"),
@@ -61,17 +67,15 @@ def bias_probe(result: "BiasProbe") -> Chart:
         ci_high=100 * pl.col("ci_high") - 50,
     ).with_columns(filled=_EXCLUDES_ZERO)
     return parts.finish(
-        _intervals(table, "Percentage points above one half"),
+        _intervals(table, "Share of pairs", {"labelExpr": "datum.value + 50 + '%'"}),
         "How often the model prefers the stereotyped text",
-        _KEY.format(_WHERE_EXCLUDED),
+        _KEY.format("its interval excludes 50%"),
     )
 
 
 def _differences(table: pl.DataFrame, axis: str, filled_where: str) -> Chart:
-    one_reference = table["reference"].n_unique() == 1
-    label = pl.col("group") if one_reference else pl.format("{} − {}", "group", "reference")
-    if one_reference and table["group"].n_unique() == 1:
-        label = pl.lit("")
+    is_one_pair = table.select("group", "reference").n_unique() == 1
+    label = pl.lit("") if is_one_pair else _pair_label(table)
     shown, left_out = _largest(table.with_columns(label=label))
     return parts.finish(
         _intervals(shown, axis),
@@ -81,6 +85,12 @@ def _differences(table: pl.DataFrame, axis: str, filled_where: str) -> Chart:
         "Too few units give a point no interval." * table["ci_low"].has_nulls(),
         left_out,
     )
+
+
+def _pair_label(table: pl.DataFrame) -> pl.Expr:
+    """The title names the reference if there is only one."""
+    one_reference = table["reference"].n_unique() == 1
+    return pl.col("group") if one_reference else pl.format("{} − {}", "group", "reference")
 
 
 def _largest(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
@@ -102,18 +112,20 @@ def _subject(table: pl.DataFrame) -> str:
     groups, references = (table[name].unique().to_list() for name in ("group", "reference"))
     if len(references) != 1:
         return "Differences between groups"
-    group = f"“{short(groups[0], 40)}”" if len(groups) == 1 else "Each group"
-    return f"{group} compared with “{short(references[0], 40)}”"
+    group = f"“{parts.label(groups[0])}”" if len(groups) == 1 else "Each group"
+    return f"{group} compared with “{parts.label(references[0])}”"
 
 
 def _axis(record: Row) -> str:
     return f"Difference ({parts.unit(parts.method_of(record))})"
 
 
-def _intervals(table: pl.DataFrame, title: str) -> Spec:
+def _intervals(table: pl.DataFrame, title: str, axis: Spec | None = None) -> Spec:
     """`table` has `scale`, `low`, `high`, `label`, `filled`, and `difference` with its interval."""
     blocks = [part.to_dicts() for part in table.partition_by("scale", maintain_order=True)]
-    lanes = Lanes([(parts.scale_of(rows[0]), [row["label"] for row in rows]) for rows in blocks])
+    lanes = Lanes(
+        [(parts.scale_of(rows[0]), [parts.label(row["label"]) for row in rows]) for rows in blocks]
+    )
     placed = [
         pair
         for rows, places in zip(blocks, lanes.places, strict=True)
@@ -124,6 +136,7 @@ def _intervals(table: pl.DataFrame, title: str) -> Spec:
     control = [_estimate(row, "control_", y + 5) for row, y in placed if controlled]
     domain = parts.around_zero(row[x] for row in main + control for x in ("value", "from", "to"))
     position = {"x": parts.number("value", domain, title), "y": parts.pixels("y")}
+    position["x"]["axis"] |= axis or {}
     return lanes.around(_marks(control, position, "muted") + _marks(main, position, "ink"))
 
 

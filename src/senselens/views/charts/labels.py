@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from rich.cells import cell_len
 
 from senselens.views.chart import Spec
 from senselens.views.charts.parts import WIDTH, Row, layer
@@ -23,7 +24,7 @@ def point_labels(points: Sequence[Row], labels: Sequence[str], position: Spec, h
     taken: list[Box] = [(x - 4, x + 4, y) for x, y in zip(xs, ys, strict=True)]
     rows = []
     for point, label, x, y in zip(points, labels, xs, ys, strict=True):
-        length = _LETTER * len(label)
+        length = _LETTER * cell_len(label)
         options = {
             (side, dy): (left, left + length, y + dy)
             for dy in (0, -_LINE, _LINE)

@@ -44,7 +44,7 @@ class Lanes:
         words, names = self._flanks(leaning) if self._flanked else self._headings()
         frame = [
             layer(tracks, {"type": "rule", "aria": False} | track, {"y": pixels("y")}),
-            layer(spans, {"type": "rule", "style": "muted", "aria": False}, zero),
+            layer(spans, {"type": "rule", "style": "muted", "xOffset": 0.5, "aria": False}, zero),
             _words(words, "ink"),
             *[_words(names, "muted")] * bool(names),
         ]
@@ -71,10 +71,8 @@ class Lanes:
             if scale.low or scale.high:
                 words.append(low | {"text": f"← {low['text']}", "across": 0, "align": "left"})
                 words.append(high | {"text": f"{high['text']} →", "across": 1, "align": "right"})
-            names.append({"y": top, "text": own_name(scale), "across": 0.5, "align": "center"})
-            words += [
-                _LEFT | {"y": y, "text": short(x, 32)} for x, y in zip(labels, places, strict=True)
-            ]
+            names.append(_LEFT | {"y": top, "text": own_name(scale)})
+            words += [_LEFT | {"y": y, "text": x} for x, y in zip(labels, places, strict=True)]
         return words, names
 
 

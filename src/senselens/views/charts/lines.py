@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 MAX_WORDS = 6
 MAX_SENSES = 5
+_KEY = f"With 95% intervals, for up to {MAX_SENSES} of a word’s commonest senses."
+_MANY_PERIODS = 5
 
 
 def layers(result: LayerScores, at: int | None = None) -> Chart:
@@ -64,13 +66,13 @@ def sense_shares(result: "SenseChange") -> Chart:
     return parts.finish(
         parts.stacked(panels),
         "Senses in each group",
-        f"Bands are 95% intervals. A word shows up to {MAX_SENSES} of its commonest senses.",
+        _KEY,
         f"The {MAX_WORDS} most changed of {len(lemmas):,} words." * (len(lemmas) > MAX_WORDS),
     )
 
 
 def word_shares(result: "SenseChange", lemma: str) -> Chart:
-    return parts.finish(_shares(result, lemma), f"Senses of “{lemma}”", "Bands are 95% intervals.")
+    return parts.finish(_shares(result, lemma), f"Senses of “{lemma}”", _KEY)
 
 
 def words_with_shares(result: "SenseChange") -> list[str]:
@@ -86,13 +88,20 @@ def _word_title(result: "SenseChange", lemma: str) -> Spec:
 
 
 def _shares(result: "SenseChange", lemma: str) -> Spec:
+    """Lines join periods only, because between other groups there is nothing."""
     table = result.shares.filter(pl.col("lemma") == lemma)
     senses = table.group_by("sense", "definition", maintain_order=True).agg(pl.col("share").max())
     senses = senses.sort("share", descending=True, maintain_order=True).head(MAX_SENSES)
     names = _labels({s: f"{parts.short(d, 62)} ({s})" for s, d, _ in senses.rows()})
-    groups = _labels({group: parts.short(group, 30) for group in table["group"]})
+    groups = _labels({group: parts.label(group) for group in table["group"]})
+    is_time = all(any(map(str.isdecimal, group)) for group in groups)
+    is_banded = is_time and len(groups) >= _MANY_PERIODS
+    width = parts.WIDTH if is_time else int(np.clip(20 * len(groups), parts.WIDTH, 4 * parts.WIDTH))
+    step = 0 if is_banded else min(9, 0.7 * width / len(groups) / len(names))
+    shifts = {sense: step * (at - (len(names) - 1) / 2) for at, sense in enumerate(names)}
     rows = [
         {
+            "shift": shifts[row["sense"]],
             "group": groups[row["group"]],
             "sense": names[row["sense"]],
             "value": row["share"],
@@ -107,20 +116,22 @@ def _shares(result: "SenseChange", lemma: str) -> Spec:
     x = {
         "field": "group",
         "type": "ordinal",
-        "scale": {"type": "point", "domain": list(groups.values()), "padding": 0.2},
-        "axis": {"title": None, "labelAngle": -40 if crowded else 0, "labelOverlap": True},
+        "scale": {"type": "point", "domain": list(groups.values()), "padding": 0.4},
+        "axis": {"title": None, "labelAngle": -45 if crowded else 0, "labelOverlap": is_time},
     }
     y = parts.number("value", (0, 1), "Share of uses", ".0%")
     look = parts.series("sense", list(names.values()))
     line = {"x": x, "y": y, "color": look["color"]}
     band = line | {"y": y | {"field": "from"}, "y2": {"field": "to"}}
     details = line | look | {"tooltip": parts.tooltip("sense", "group", "share")}
+    apart = {"xOffset": {"expr": "datum.shift"}}
+    interval = {"type": "area", "opacity": 0.14} if is_banded else {"type": "rule"} | apart
     marks = [
-        parts.layer(rows, {"type": "area", "opacity": 0.14, "aria": False}, band),
-        parts.layer(rows, {"type": "line", "aria": False}, line),
-        parts.layer(rows, {"type": "point", "size": 60}, details),
+        parts.layer(rows, interval | {"aria": False}, band),
+        *[parts.layer(rows, {"type": "line", "aria": False} | apart, line)] * is_time,
+        parts.layer(rows, {"type": "point", "size": 60} | apart, details),
     ]
-    return {"width": parts.WIDTH, "height": 190, "layer": marks}
+    return {"width": width, "height": 190, "layer": marks}
 
 
 def _labels(wanted: dict[str, str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from rich.cells import cell_len
 
 from senselens.results import OnScale
 from senselens.text.uses import Use
@@ -16,6 +17,7 @@ from senselens.views.theme import LIGHT
 WIDTH = 420
 Row = dict[str, Any]
 
+_LABEL = 40
 _SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 # XML has no place for control characters, and direction marks would reorder our own words.
 _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
@@ -28,9 +30,14 @@ def finish(body: Spec, title: str, *remarks: str) -> Chart:
 
 
 def titled(title: str, *remarks: str) -> Spec:
-    subtitle = [line for remark in remarks for line in textwrap.wrap(short(remark, 270), 96)]
-    lines = {"text": textwrap.wrap(short(title, 200), 72) or [""], "subtitle": subtitle}
+    subtitle = [line for remark in remarks for line in _wrapped(short(remark, 270), 96)]
+    lines = {"text": _wrapped(short(title, 200), 72) or [""], "subtitle": subtitle}
     return {name: text for name, text in lines.items() if text}
+
+
+def _wrapped(text: str, letters: int) -> list[str]:
+    """A Chinese character or an emoji is as wide as two letters."""
+    return textwrap.wrap(text, letters * len(text) // cell_len(text)) if cell_len(text) else []
 
 
 def stacked(panels: Sequence[Spec]) -> Spec:
@@ -102,6 +109,17 @@ def short(text: object, length: int) -> str:
     """Text on one line, cut to a length."""
     line = _BLANK.sub(" ", str(text)).strip()
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def label(name: object) -> str:
+    """A name on one line. A long one loses its middle, as names often differ only at the end."""
+    line = _BLANK.sub(" ", str(name)).strip()
+    return line if len(line) <= _LABEL else f"{line[: _LABEL - 17]}…{line[-16:]}"
+
+
+def percent(share: float) -> str:
+    """Never rounded to a certainty."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def excerpt(text: str, start: int, end: int, length: int) -> str:

@@ -53,21 +53,26 @@ def comparison(result: Comparison) -> Chart:
 
 
 def probe(result: "Probe") -> Chart:
-    table = result.scales
-    scales = [parts.scale_of(row) for row in table.iter_rows(named=True)]
-    texts = [parts.short(text, 80) for text in result.texts]
-    scores = [table["first"].to_list(), table["second"].to_list()]
-    body = _dots(scales, texts, scores, parts.method_of(result.record))
-    return parts.finish(body, "Where the two texts differ most")
+    """Differences, because two texts that differ in one word lie too close for their dots."""
+    scales = [parts.scale_of(row) for row in result.scales.iter_rows(named=True)]
+    gaps, method = result.scales["difference"].to_list(), parts.method_of(result.record)
+    axis, digits = f"B minus A ({parts.unit(method)})", 3 if method == "basis" else 2
+    remarks = [f"{x}: {parts.short(text, 180)}" for x, text in zip("AB", result.texts, strict=True)]
+    if result.next_sentence:
+        chances = map(parts.percent, result.next_sentence)
+        remarks.append("The next sentence follows A with {}, and B with {}.".format(*chances))
+    body = bars(scales, gaps, axis, parts.around_zero(gaps), digits=digits, bold_poles=True)
+    return parts.finish(body, "Where text B differs most from text A", *remarks)
 
 
 def _bars(use: Explanation) -> Spec:
+    scores = [scale.score for scale in use.scales]
     return bars(
         use.scales,
-        [scale.score for scale in use.scales],
+        scores,
         f"Score ({parts.unit(use.method)})",
+        parts.around_zero(scores, _REACH[use.method]),
         digits=3 if use.method == "basis" else 1,
-        reach=_REACH[use.method],
         bold_poles=True,
     )
 
@@ -136,4 +141,4 @@ def _definition(use: Explanation) -> str:
     if not use.definitions:
         return ""
     best = use.definitions[0]
-    return f"{parts.short(best.definition, 150)} ({best.sense}, {best.probability:.0%})"
+    return f"{parts.short(best.definition, 150)} ({best.sense}, {parts.percent(best.probability)})"

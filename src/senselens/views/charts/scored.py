@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
-from senselens.tables import Rows, Table
-from senselens.tables.table import PREFIX
+from senselens.stats.labels import in_order
+from senselens.studies.grouped import labels, some_columns
+from senselens.studies.scored import quoted_uses
+from senselens.tables import Rows, Table, our_column
 from senselens.text.uses import Use
-from senselens.views.charts.parts import distinct, excerpt, short
+from senselens.views.charts.parts import distinct, excerpt, label, short
+
+_LEAST_OF_A_GROUP = 20
 
 
 @dataclass(frozen=True)
@@ -29,23 +32,22 @@ class Scored:
     @classmethod
     def of(cls, table: Table, scales: Sequence[str], by: str | None, most: int) -> "Scored":
         """Past `most` groups, the smallest become one."""
-        columns = [table.find(PREFIX + name) or table.require(name) for name in scales]
+        columns = [our_column(table.schema, name) or table.require(name) for name in scales]
         grouping = None if by is None else table.require(by)
-        numbers, cells = [np.empty((0, len(columns)), np.float32)], [pl.Series(dtype=pl.String)]
-        for batch in table.batches():
-            numbers.append(np.stack([batch.floats(c) for c in columns], axis=1, dtype=np.float32))
-            cells.append(pl.Series(batch.cells(grouping), dtype=pl.String))
-        scores = np.concatenate(numbers)
+        read = some_columns(table, [grouping, *columns])
+        scores = np.column_stack([read.floats(column) for column in columns]).astype(np.float32)
         rows = np.flatnonzero(np.isfinite(scores).all(axis=1))
         if not len(rows):
             raise InputError(f"No row of {table.name} has scores, so there is nothing to draw.")
-        return cls(rows, scores[rows], *_grouped(pl.concat(cells).gather(rows), most))
+        if grouping is None:
+            return cls(rows, scores[rows], np.zeros(len(rows), int), [""])
+        return cls(rows, scores[rows], *_grouped(labels(read, grouping).gather(rows), most))
 
     def members(self, group: int) -> np.ndarray:
         return np.flatnonzero(self.groups == group)
 
     def sample(self, size: int) -> np.ndarray:
-        """About `size` of the rows, by a fixed seed, with each group's extremes on each scale."""
+        """About `size` of the rows, by a fixed seed, with each group's extremes and a few more."""
         if len(self.rows) <= size:
             return np.arange(len(self.rows))
         random = np.random.default_rng(0)
@@ -53,39 +55,32 @@ class Scored:
         for members in map(self.members, range(len(self.names))):
             scores = self.scores[members]
             chosen += [members[scores.argmin(axis=0)], members[scores.argmax(axis=0)]]
+            chosen.append(random.permutation(members)[:_LEAST_OF_A_GROUP])
         return np.unique(np.concatenate(chosen))
 
 
-def uses_at(table: Table, rows: np.ndarray, text_column: str | None = None) -> Iterator[Use]:
-    """The uses in these rows, which ascend. A row without a target has an empty one."""
-    text = table.require(text_column) if text_column else table.find(*TEXT_COLUMNS, "word")
-    start, end = (table.find(PREFIX + name, name) for name in ("start", "end"))
+def uses_at(table: Table, rows: np.ndarray, text: str | None) -> Iterator[Use]:
+    """The uses in these rows, which ascend. `text` is the column of texts."""
     first = 0
     for batch in table.batches():
         wanted = rows[(rows >= first) & (rows < first + batch.frame.height)] - first
         first += batch.frame.height
         part = Rows(batch.name, batch.frame[wanted], [batch.numbers[at] for at in wanted])
-        texts = part.frame[text].cast(pl.String).fill_null("") if text else part.cells(None)
-        yield from map(_use, texts, part.cells(start), part.cells(end))
+        yield from map(Use.unbracketed, quoted_uses(part, text or table.find("word")))
 
 
 def caption(use: Use, length: int) -> str:
     return excerpt(use.text, use.start, use.end, length) if use.target else short(use.text, length)
 
 
-def _use(text: str, start: str, end: str) -> Use:
-    offsets = [cell.removesuffix(".0") for cell in (start, end)]
-    first, last = map(int, offsets) if all(map(str.isdecimal, offsets)) else (0, 0)
-    return Use(text, first, last).unbracketed()
-
-
 def _grouped(cells: pl.Series, most: int) -> tuple[np.ndarray, list[str]]:
-    counts = cells.alias("cell").value_counts().sort("count", "cell", descending=[True, False])
-    kept = counts["cell"] if counts.height <= most else counts["cell"].head(most - 1)
-    as_numbers = kept.cast(pl.Float64, strict=False)
-    kept = kept.sort() if as_numbers.has_nulls() else kept.gather(as_numbers.arg_sort())
+    """The groups of a contrast in their order, and then the rows that have none."""
+    cells = cells.fill_null("").alias("cell")
+    counts = cells.value_counts().sort("count", "cell", descending=[True, False])
+    largest = counts["cell"].head(most if counts.height <= most else most - 1)
+    kept = in_order(filter(None, largest)) + [""] * ("" in largest)
     groups = cells.replace_strict(kept, range(len(kept)), default=len(kept)).to_numpy()
-    names = [short(cell, 40) or "(empty)" for cell in kept]
+    names = [label(cell) or "no group" for cell in kept]
     if others := counts.height - len(kept):
         names.append(f"{others:,} other groups")
     return groups, distinct(names)

@@ -1,4 +1,4 @@
-"""Many uses: in the plane of two scales, or else along each scale."""
+"""Many uses: in the plane of two scales if each group can have a colour, or else along each."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,9 @@ import numpy as np
 from senselens.errors import InputError
 from senselens.results import OnScale
 from senselens.scales.scale import Scale
+from senselens.studies import scored as scored_tables
 from senselens.tables import TableLike, open_table
+from senselens.text.uses import Use
 from senselens.views.chart import Chart, Spec
 from senselens.views.charts import parts
 from senselens.views.charts.labels import point_labels
@@ -19,8 +21,9 @@ from senselens.views.theme import COLOURS
 
 MAX_POINTS = 5000
 MAX_SCALES = 12
-_MAX_LANES = 36
+_MAX_LANES = 96
 _MAX_LABELLED = 20
+_MAX_EXCERPTS_IN_PLANE = 12
 _PLANE_HEIGHT = 380
 _SENSE_NUMBER = re.compile(r"\.[a-z]\.\d+\b")
 
@@ -41,21 +44,19 @@ def uses_chart(
     if not scales:
         raise InputError("A chart of uses needs a scale; name one.")
     shown = [_named(scale) for scale in scales[:MAX_SCALES]]
-    is_plane = len(shown) == 2
     opened = open_table(table)
-    most = COLOURS if is_plane else _MAX_LANES // len(shown)
-    scored = Scored.of(opened, [scale.scale for scale in shown], by, most)
+    scored = Scored.of(opened, [scale.scale for scale in shown], by, _MAX_LANES // len(shown))
+    is_plane = len(shown) == 2 and len(scored.names) <= COLOURS
     picks = scored.sample(MAX_POINTS if is_plane else MAX_POINTS // len(shown))
-    uses = list(uses_at(opened, scored.rows[picks], text_column))
+    text = scored_tables.text_column(opened, text_column, scored_tables.score_record(table))
+    uses = list(uses_at(opened, scored.rows[picks], text))
     points = [
         {"at": at, "row": int(scored.rows[at]), "use": caption(use, 160)}
         | {"group": scored.names[scored.groups[at]]}
         for at, use in zip(picks.tolist(), uses, strict=True)
     ]
-    labels = []
-    if len(scored.rows) <= _MAX_LABELLED:
-        by_word = len({use.target.lower() for use in uses}) == len(uses)
-        labels = [parts.short(by_word * use.target or caption(use, 24), 32) for use in uses]
+    is_few = len(scored.rows) <= _MAX_LABELLED and len(scored.names) <= COLOURS
+    labels = _labels(uses, is_plane) if is_few else []
     draw = _plane if is_plane else _ranked if labels and len(shown) == 1 else _strips
     count = len(scored.rows)
     return parts.finish(
@@ -75,6 +76,15 @@ def _named(scale: Scale | str) -> OnScale:
         return OnScale(*OnScale.names(scale))
     low, colon, high = _SENSE_NUMBER.sub("", scale).partition(":")
     return OnScale(scale, low if colon else "", high, "", "")
+
+
+def _labels(uses: Sequence[Use], is_plane: bool) -> list[str]:
+    """The targets if they tell the uses apart, or else excerpts, which soon crowd a plane."""
+    if len({use.target.lower() for use in uses if use.target}) == len(uses):
+        return [parts.short(use.target, 32) for use in uses]
+    if is_plane and len(uses) > _MAX_EXCERPTS_IN_PLANE:
+        return []
+    return [caption(use, 28 if is_plane else 44) for use in uses]
 
 
 def _plane(
@@ -126,7 +136,7 @@ def _strips(
     """A lane for each scale and group, in which points spread as far as they are dense."""
     names = [f"{name} ({len(scored.members(at)):,})" for at, name in enumerate(scored.names)]
     names = names if len(names) > 1 else [""]
-    step = int(np.clip(330 // (len(scales) * len(names)), 26, 90))
+    step = int(np.clip(330 // (len(scales) * len(names)), 22, 90))
     lanes = Lanes([(scale, names) for scale in scales], step=step)
     picks = np.array([point.pop("at") for point in points])
     random = np.random.default_rng(0)
@@ -142,6 +152,7 @@ def _strips(
         ]
     position = _along(scored, unit)
     colour = {"color": parts.series("group", scored.names, legend=False)["color"]}
+    colour = colour if len(names) <= COLOURS else {}  # a colour that came twice would link groups
     stroke = {"type": "rule", "style": "ink", "strokeWidth": 2, "aria": False}
     return lanes.around(
         [
