@@ -64,6 +64,8 @@ def test_click_or_drag_over_a_typed_text(page, small_lens):
     for scale in expected.scales:
         expect(page.locator("#scales-chart")).to_contain_text(f"{abs(scale.score):.1f}")
 
+    word(page, "🌊").click()
+    expect_command(page, "[🌊]")
     word(page, "up").drag_to(word(page, "gave"))
     expect_command(page, "He [gave up] at")
     assert "[gave up]" in download(page, "Save the figure as SVG").read_text("utf-8")
@@ -112,12 +114,12 @@ def test_find_a_scale_and_make_one(page):
     page.get_by_label("Name").fill(MARKUP)
     page.get_by_role("button", name="Make and check").click()
     expect(page.locator("#check")).to_contain_text("of words left out find their pole")
-    expect(page.locator("#check tbody tr")).to_have_count(16)
+    expect(page.locator("#check tbody tr")).to_have_count(32)
     assert set(pl.read_csv(download(page, "Download scales.csv"))["scale"]) == {MARKUP}
 
     page.get_by_role("button", name="Choose this scale").click()
     page.get_by_role("button", name="Read a word on them").click()
-    for label in ("noisy", "harmless", MARKUP):
+    for label in ("noisy", "safe", MARKUP):
         expect(page.locator("#scales-chart")).to_contain_text(label)
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("noisy")
@@ -132,9 +134,10 @@ def test_upload_a_table_and_read_a_point(page, tmp_path):
     chooser.value.set_files(tmp_path / "mine.csv")
     page.get_by_label("Words to read").fill("wave")
     page.get_by_role("checkbox", name="cold – hot").uncheck()
-    page.get_by_role("button", name="Score the table").click()
+    page.get_by_role("button", name="Score the table").press("Enter")
     expect(page.get_by_role("heading", name="30 uses by era")).to_be_visible()
     expect(page.locator("#contrast-chart svg")).to_be_visible()
+    expect(page.get_by_role("button", name="Score the table")).to_be_focused()
 
     scored = pl.read_csv(download(page, "Scored table as CSV")).sort("bad:good")
     assert scored.columns[-1] == "bad:good"
@@ -172,6 +175,25 @@ def test_every_view_fits_a_dark_phone(browser, address):
         for name in ("Table", "Try a sample", "Score the table"):
             page.get_by_role("button", name=name, exact=True).tap()
         expect_to_fit("#contrast-chart svg")
+
+
+def test_long_names_leave_a_phone_room_for_the_points(browser, address, tmp_path):
+    names = [f"Department of Comparative Literature, campus {side}" for side in ("North", "South")]
+    texts = [f"A {'big ' * at}[wave] hit." for at in range(30)]
+    pl.DataFrame({"place": names * 15, "text": texts}).write_csv(tmp_path / "mine.csv")
+    with watched_page(browser, base_url=address, viewport={"width": 360, "height": 700}) as page:
+        page.goto("/#view=table")
+        expect(page.locator("#drop")).to_be_visible()
+        page.get_by_label("Table file").set_input_files(tmp_path / "mine.csv")
+        page.get_by_role("checkbox", name="cold – hot").uncheck()
+        page.get_by_role("button", name="Score the table").click()
+        expect(page.locator("#contrast-chart svg")).to_be_visible()
+        assert page.locator("#uses-chart .role-axis-domain").bounding_box()["width"] > 100
+        points = page.locator("#uses-chart .mark-symbol path").all()
+        last = max(points, key=lambda point: point.bounding_box()["x"])
+        last.click(force=True)
+        point, ring = last.bounding_box(), page.locator(".ring").bounding_box()
+        assert ring["x"] < point["x"] < point["x"] + point["width"] < ring["x"] + ring["width"]
 
 
 def test_what_goes_wrong_is_said_and_can_be_put_right(browser, address):

@@ -71,7 +71,7 @@ def test_many_clients_get_the_answers_of_one(client, small_lens):
     "view",
     [
         {"uses": [{"text": '-It\'s a "[wave]" of $HOME `x`\n!'}], "top": 3},
-        {"uses": [WAVE], "layer": 1},
+        {"uses": [{"text": "It's a [wave]"}], "layer": 1},
         {"uses": [WAVE, BANK], "layer": 0},
         {"uses": [WAVE, BANK, RIVER]},
         {"uses": [WAVE], "scales": [MOOD, "bad:good"]},
@@ -90,6 +90,10 @@ def test_the_shown_command_gives_the_same_scores(client, run, view, tmp_path, mo
     for ours, theirs in zip(scene["explanations"], printed, strict=True):
         assert (ours["text"], ours["start"]) == (theirs["text"], theirs["start"])
         assert ours["scales"] == rounded(theirs["scales"])
+
+
+def test_several_uses_get_as_many_scales_as_one(client):
+    assert len(client.answer("view", uses=[BANK] * 7 + [WAVE])["explanations"][0]["scales"]) == 5
 
 
 def test_a_text_with_brackets_of_its_own_gets_python(client):

@@ -80,9 +80,14 @@ def _shell(command: str, arguments: Sequence[str], options: Mapping[str, Any]) -
         if each is not None and each is not False
         for word in ([f"--{name}"] if each is True else [f"--{name}", str(each)])
     ]
-    if any(argument.startswith("-") for argument in arguments):
-        return shlex.join(["senselens", *command.split(), *flags, "--", *arguments])
-    return shlex.join(["senselens", *command.split(), *arguments, *flags])
+    looks_like_option = any(argument.startswith("-") for argument in arguments)
+    words = [*flags, "--", *arguments] if looks_like_option else [*arguments, *flags]
+    return " ".join(["senselens", command, *map(_quoted, words)])
+
+
+def _quoted(word: str) -> str:
+    """An apostrophe reads better in double quotes, where nothing else in them is special."""
+    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 
 def _python(settings: Mapping[str, Any], uses: Sequence[Use], view: View) -> str:

@@ -1,6 +1,7 @@
 // A use's definitions and synonyms.
 
 import { byId, element, percent } from "./dom.js";
+import { state } from "./state.js";
 
 /** Without an explanation, they are cleared. */
 export function showDefinitions(use) {
@@ -15,6 +16,7 @@ export function showDefinitions(use) {
 
 function remark({ definitions, open, poor_fit }) {
   if (!definitions.length) return "The dictionary lacks this word. Its scales still apply.";
+  if (open && !state.open) return "The dictionary lacks this word. These are the nearest of other words.";
   if (open) return "From the whole dictionary, so these need not be the word's own senses.";
   return poor_fit ? "No listed sense fits well. Try the whole dictionary." : "";
 }

@@ -21,7 +21,9 @@ export function showCommand(box, command, scales, alert) {
     const copied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
     copy.textContent = copied ? "Copied" : "Selected";
   });
-  box.replaceChildren(element("pre", { title: "This command gives the same result" }, command));
+  // A browser would break a line between an option's dashes.
+  const parts = command.split(/( --[a-z-]+)/).map((part, at) => (at % 2 ? [" ", element("span", {}, part.trim())] : part));
+  box.replaceChildren(element("pre", { title: "This command gives the same result" }, ...parts.flat()));
   if (scales.some((scale) => typeof scale !== "string")) {
     const fetchFile = () => request("scales/export", { scales });
     box.append(saveButton("scales.csv", "scales.csv", alert, fetchFile, "Download scales.csv"));

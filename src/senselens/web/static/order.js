@@ -28,10 +28,13 @@ export function showChoices(table) {
 
 export function readOrder() {
   const reads = byId("reads").value;
+  const [scales, terms] = [ticked(), reads === "terms" ? listed(byId("terms").value) : []];
+  if (!scales.length) throw new Error("No scale is ticked; tick one or more.");
+  if (reads === "terms" && !terms.length) throw new Error("There is no word to read; type one.");
   return {
-    scales: ticked(),
+    scales,
     text_column: byId("text-column").value,
-    terms: reads === "terms" ? listed(byId("terms").value) : [],
+    terms,
     whole_text: reads === "whole",
     by: byId("by").value || null,
     unit: (byId("by").value && byId("unit").value) || null,

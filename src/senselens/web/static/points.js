@@ -30,11 +30,14 @@ export class Points {
   find(view) {
     const [left, top] = view.origin();
     const padding = view.padding();
+    const drawing = this.figure.querySelector("svg");
+    const zoom = drawing.clientWidth / drawing.viewBox.baseVal.width;
+    const place = ({ x, y }) => ({ x: zoom * (x + left + padding.left), y: zoom * (y + top + padding.top) });
     this.#all = view
       .scenegraph()
       .root.items[0].items.flatMap((mark) => (mark.marktype === "symbol" ? mark.items : []))
       .filter(({ datum }) => "row" in datum)
-      .map(({ x, y, datum }) => ({ x: x + left + padding.left, y: y + top + padding.top, datum }))
+      .map((item) => ({ ...place(item), datum: item.datum }))
       .sort((a, b) => a.x - b.x);
     this.#showRing();
   }

@@ -71,8 +71,9 @@ async function follow() {
 }
 
 function showProgress(status) {
+  if (!status && byId("stop").matches(":focus")) byId("run").focus();
   byId("progress").hidden = byId("stop").hidden = !status;
-  byId("run").disabled = Boolean(status);
+  byId("run").textContent = status ? "Start again" : "Score the table";
   if (!status) return;
   const [bar, label] = byId("progress").children;
   const { done, total } = status;
@@ -105,7 +106,6 @@ byId("order").onsubmit = (event) => {
   event.preventDefault();
   attempt(byId("run"), byId("job-error"), async () => {
     const order = readOrder();
-    if (!order.scales.length) throw new Error("No scale is ticked; tick one or more.");
     await stop();
     const { id } = await ask("jobs", { ...order, table: state.table });
     update({ order, job: id });

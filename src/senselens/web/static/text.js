@@ -2,6 +2,8 @@
 
 import { element } from "./dom.js";
 
+const EMOJI = /\p{Extended_Pictographic}|\p{Regional_Indicator}/u;
+
 export const length = (text) => Array.from(text).length;
 export const slice = (text, start, end) => Array.from(text).slice(start, end).join("");
 
@@ -11,7 +13,7 @@ export function segments(text) {
   return Array.from(new Intl.Segmenter(undefined, { granularity: "word" }).segment(text), (part) => {
     const start = end;
     end += length(part.segment);
-    return { text: part.segment, start, end, isWord: part.isWordLike };
+    return { text: part.segment, start, end, isWord: part.isWordLike || EMOJI.test(part.segment) };
   });
 }
 
@@ -36,4 +38,4 @@ export function quote({ text, start, end }, room) {
 }
 
 /** The words of a list that is typed with commas or on lines. */
-export const listed = (text) => text.split(/[,;\n]/).map((word) => word.trim()).filter(Boolean);
+export const listed = (text) => text.split(/[,;\n，、،]/).map((word) => word.trim()).filter(Boolean);

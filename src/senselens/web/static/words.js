@@ -23,8 +23,11 @@ export class Words {
   }
 
   show(text, span, pinned) {
-    if (text !== this.#text) this.#build(text);
+    const isNew = text !== this.#text;
+    if (isNew) this.#build(text);
     this.#mark(span);
+    // The view may still be hidden, and then has nothing to scroll.
+    if (isNew && span) requestAnimationFrame(() => this.#scrollToTarget());
     for (const word of this.#words) {
       word.node.classList.toggle("pinned", pinned.some((other) => overlaps(word, other)));
     }
@@ -38,9 +41,16 @@ export class Words {
       return { ...part, node };
     });
     this.#words = this.#parts.filter((part) => part.isWord);
-    this.box.replaceChildren();
-    for (const part of this.#parts) this.box.append(part.node);
+    const nodes = element("span"); // as the box's own children, a long text's words take seconds
+    for (const part of this.#parts) nodes.append(part.node);
+    this.box.replaceChildren(nodes);
     this.box.classList.toggle("long", text.length > LONG_TEXT);
+  }
+
+  #scrollToTarget() {
+    const { box } = this;
+    const top = box.querySelector(".target")?.offsetTop ?? 0;
+    box.scrollTop = top - box.offsetTop - box.clientHeight / 2;
   }
 
   /** The whole text is one stop for the Tab key. */
