@@ -149,6 +149,12 @@ def test_a_run_without_results_fails_and_leaves_nothing(run, tiny_options, tmp_p
 def test_the_input_is_never_overwritten(run, corpus_file):
     path = corpus_file(3)
     assert "is the input too" in run("score", path, "-o", path).err
+    assert "is the input too" in run("score", path.parent, "-o", path).err
+
+
+def test_an_output_in_the_input_folder_can_be_written_again(tiny_lens, corpus_file):
+    folder = corpus_file(3).parent
+    assert [tiny_lens.score(folder, SCALE, out=folder / "out.csv").ok for _ in "12"] == [2, 2]
 
 
 def test_a_sample_goes_to_standard_output(run, tiny_options, corpus_file, small_shards):
@@ -167,6 +173,11 @@ def test_the_real_model_scores_and_defines(lens):
     assert "financial" in row["definition"]
     assert lens.dictionary.keyed(row["sense_key"]).name == row["sense"]
     assert row["probability"] >= row["probability_2"] > 0
+
+
+def test_another_words_definition_is_always_marked(lens):
+    assert "note" not in lens.define(["A [wave] hit."]).columns
+    assert "another word's" in lens.define(["We [florped] it."])["note"][0]
 
 
 def test_define_keeps_to_the_lemma_and_part_of_speech(run, tiny_options, tmp_path):

@@ -42,6 +42,7 @@ def test_offsets_win_over_the_word_and_the_word_over_brackets(row, marked, start
     ("row", "status"),
     [
         ({"text": " "}, "empty text"),
+        ({"text": ["A", "wave"]}, "text is no string"),
         ({"text": "A wave", "target": "1"}, "no target"),
         ({"text": "[A] [wave]"}, "several targets in brackets"),
         ({"text": "The [embankment]", "word": "bank"}, "word not found"),
@@ -114,7 +115,13 @@ def test_a_sample_of_rows_takes_only_rows_with_a_target():
 
 @pytest.mark.parametrize(
     "finding",
-    [{"word": "a", "terms": ["a"]}, {"sample": 0}, {"by": "text"}, {"terms": "missing.txt"}],
+    [
+        {"word": " "},
+        {"word": "a", "terms": ["a"]},
+        {"sample": 0},
+        {"by": "text"},
+        {"terms": "missing.txt"},
+    ],
 )
 def test_options_that_cannot_work_are_refused(finding):
     with pytest.raises(InputError):

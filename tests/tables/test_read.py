@@ -42,6 +42,7 @@ def read(tmp_path):
         'id;text\n007;Der heiße Tee, süß\nnull;"He said ""no""; twice"\n',
         'id\ttext\n007\tDer heiße Tee, süß\nnull\tHe said "no"; twice\n',
         "".join(json.dumps({"id": id, "text": text}) + "\n" for id, text in ROWS),
+        json.dumps([{"id": id, "text": text} for id, text in ROWS], indent=2),
     ],
 )
 def test_files_as_people_save_them_give_the_same_rows(read, content):
@@ -161,6 +162,13 @@ def test_a_folder_is_one_table_with_each_rows_file(tmp_path):
     ]
 
 
+def test_results_in_a_folder_are_read_only_where_it_holds_nothing_else(tmp_path):
+    write_table(pl.DataFrame({"text": ["scored"]}), tmp_path / "out.csv", record={})
+    assert read_table(tmp_path).cells("text") == ["scored"]
+    (tmp_path / "in.csv").write_text("text\nraw\n")
+    assert read_table(tmp_path).cells("text") == ["raw"]
+
+
 @pytest.mark.parametrize("zipped", [False, True])
 def test_standard_input_is_known_by_its_content(monkeypatch, zipped):
     frame = pl.DataFrame({"text": ["a"], "n": [1]})
@@ -174,6 +182,7 @@ def test_standard_input_is_known_by_its_content(monkeypatch, zipped):
 
 def test_lists_and_frames():
     assert read_table(["a", "", None]).frame["text"].to_list() == ["a", "", None]
+    assert read_table(pl.DataFrame({"text": ["é".encode()]})).cells("text") == ["é"]
     assert read_table([{"a": 1}, {"b": "x"}]).frame.rows() == [(1, None), (None, "x")]
     frame = pd.DataFrame({"text": ["a", None], 5: [1.5, None]})
     assert read_table(frame).frame.to_dict(as_series=False) == {
@@ -197,7 +206,7 @@ def test_numbers_with_decimal_commas(read):
         ("t.parquet", b"PAR1 and no more", "no Parquet"),
         ("t.xlsx", b"PK\x03\x04 and no more", "no workbook"),
         ("t.jsonl", b"[1, 2]\n", "not JSON Lines"),
-        ("t.json", b'[\n{"text": "a"},\n{"text": "b"}\n]', "JSON array"),
+        ("t.json", b'[\n{"text": "a"},\n{"text": "b"},\n]', "not JSON .*line 4"),
         ("t.csv", "text\né\n".encode() * 40_000 + b"\xff", "UTF-8"),
         ("t.csv", "text\ncafé\n".encode() + b"na\xefve\n", "one encoding .*na\ufffdve"),
         ("t.csv", "text\n".encode("utf-8-sig") + b"na\xefve\n", "one encoding .*na\ufffdve"),

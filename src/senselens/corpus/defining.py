@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from senselens.corpus.summary import BORROWED
 from senselens.corpus.task import Define, Values
 from senselens.encoder import Reading, pool
 from senselens.errors import InputError
@@ -59,7 +60,7 @@ class DefinitionReader:
             if not each.definitions:
                 problems[at] = "word not in the dictionary"
             elif each.open and not self._task.open:
-                notes[at] = "word not in the dictionary, so the definition is another word's"
+                notes[at] = BORROWED
             elif each.poor_fit:
                 notes[at] = "none of the word's senses fits well"
         return Values(pl.DataFrame(columns), problems | pooled.problems, notes)

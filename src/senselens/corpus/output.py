@@ -10,7 +10,7 @@ from senselens.corpus.finder import UNMATCHED
 from senselens.corpus.finding import Finding
 from senselens.corpus.job import Job
 from senselens.corpus.shards import Shard, runs, text_bytes
-from senselens.corpus.summary import Summary
+from senselens.corpus.summary import BORROWED, Summary
 from senselens.corpus.task import Task
 from senselens.corpus.worker import VALUE
 from senselens.tables import free_name
@@ -31,7 +31,7 @@ class Columns:
         if task.has_targets:
             has_offsets = layout.roles["start"] is not None and summary.by_offsets
             shown += ["target"] if has_offsets else ["target", "start", "end"]
-        shown += ["status", "note"] if finding.notes else ["status"]
+        shown += ["status", "note"] if finding.notes or BORROWED in summary.notes else ["status"]
         names = {name: free_name(name, table.schema) for name in shown}
         taken = [*table.schema, *names.values()]
         values = {name: free_name(name[1:], taken) for name in result if name.startswith(VALUE)}

@@ -8,6 +8,7 @@ import polars as pl
 
 from senselens.corpus.finding import Finding
 from senselens.tables import Table, as_text, our_column
+from senselens.tables.cells import are_nested
 
 TEXT_COLUMNS = ("text", "context", "sentence")
 _DWUG_OFFSETS = "indexes_target_token"
@@ -61,6 +62,8 @@ class Layout:
         if self.dwug_offsets:
             offsets = as_text(frame[self.dwug_offsets]).str.splitn(":", 2).struct
             columns["start"], columns["end"] = offsets[0], offsets[1]
+        # As text, a list of tokens would pass for one target in brackets.
+        problems = problems.set(are_nested(frame[str(self.roles["text"])]), "text is no string")
         group = nothing.fill_null("")
         for name in self.groups:
             group = (

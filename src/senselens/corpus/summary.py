@@ -12,6 +12,7 @@ from senselens.errors import InputError
 from senselens.progress import notice
 
 COUNTED = ["status", "note", "by_offsets"]
+BORROWED = "word not in the dictionary, so the definition is another word's"
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,13 @@ def as_text(series: pl.Series) -> pl.Series:
     return series.cast(pl.String)
 
 
+def are_nested(series: pl.Series) -> pl.Series:
+    """Which cells hold a list or an object."""
+    if series.dtype == MIXED:
+        return series.struct[0].str.contains(r"^[\[{]").fill_null(False)
+    return series.is_not_null() & series.dtype.is_nested()
+
+
 def plain(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with its mixed columns as text."""
     return frame.with_columns(as_text(series) for series in frame if series.dtype == MIXED)
@@ -83,6 +90,8 @@ def plain(frame: pl.DataFrame) -> pl.DataFrame:
 def cell_text(value: Any) -> str:
     if isinstance(value, bool | list | dict):
         return _to_json(value)
+    if isinstance(value, bytes):  # some writers of Parquet keep their strings so
+        return value.decode(errors="backslashreplace")
     return _SURROGATE.sub("\ufffd", str(value))
 
 
@@ -101,4 +110,4 @@ def _to_json(value: Any) -> str:
 
 
 def _jsonable(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    return value.tolist() if hasattr(value, "tolist") else cell_text(value)

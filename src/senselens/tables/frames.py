@@ -12,14 +12,12 @@ from senselens.errors import InputError
 from senselens.tables.cells import as_text, inferred_column, plain
 from senselens.tables.table import BATCH_ROWS, Rows, Table, unique_names
 
-NAME = "The table"
-
 
 def is_frame(table: object) -> bool:
     return isinstance(table, pl.DataFrame) or _is_pandas(table)
 
 
-def open_memory(table: Any) -> Table:
+def open_memory(table: Any, name: str = "The table") -> Table:
     frame = to_polars(table)
 
     def checksum() -> str:
@@ -28,7 +26,7 @@ def open_memory(table: Any) -> Table:
             state.update(as_text(series).hash().to_numpy().tobytes())
         return state.hexdigest()
 
-    return Table(NAME, frame.schema, frame.height, lambda: slices(NAME, frame, 0), checksum)
+    return Table(name, frame.schema, frame.height, lambda: slices(name, frame, 0), checksum)
 
 
 def slices(name: str, frame: pl.DataFrame, before: int) -> Iterator[Rows]:

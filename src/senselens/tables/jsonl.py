@@ -1,4 +1,4 @@
-"""JSON Lines: one object a line."""
+"""JSON Lines, with one object a line, and a JSON array of objects."""
 
 import json
 from collections import defaultdict
@@ -7,8 +7,9 @@ from typing import IO, Any
 
 import polars as pl
 
-from senselens.errors import InputError
+from senselens.errors import InputError, first_line
 from senselens.tables.cells import as_json, column_type, kind_of
+from senselens.tables.frames import open_memory
 from senselens.tables.source import Source
 from senselens.tables.table import Line, Table, batched
 
@@ -18,9 +19,7 @@ MAX_COLUMNS = 16_384
 def open_jsonl(source: Source) -> Table:
     kinds: dict[str, set[type]] = defaultdict(set)
     height = 0
-    for _, line, fields in _objects(source):
-        if not height and line.strip() == "[":
-            raise InputError(f"{source.name} is one JSON array; write one JSON object a line.")
+    for _, _, fields in _objects(source):
         height += 1
         for key, value in (fields or {}).items():
             kinds[key].add(kind_of(value))
@@ -38,6 +37,16 @@ def open_jsonl(source: Source) -> Table:
     return Table(
         source.name, schema, height, lambda: batched(source.name, schema, read()), source.checksum
     )
+
+
+def open_json_array(source: Source) -> Table:
+    with source.text() as file:
+        content = file.read()
+    try:
+        objects = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source.name} is not JSON ({first_line(error)}); correct it.") from error
+    return open_memory(objects, source.name)
 
 
 def write_jsonl(frame: pl.DataFrame, file: IO[bytes]) -> None:

@@ -15,9 +15,9 @@ from senselens.tables.delimited import open_delimited
 from senselens.tables.folder import join_tables, table_files
 from senselens.tables.frames import open_memory
 from senselens.tables.header import Wanted
-from senselens.tables.jsonl import open_jsonl
+from senselens.tables.jsonl import open_json_array, open_jsonl
 from senselens.tables.parquet import open_parquet
-from senselens.tables.record import without_apostrophes
+from senselens.tables.record import read_record, without_apostrophes
 from senselens.tables.source import STDIN, Source
 from senselens.tables.table import Rows, Table
 from senselens.tables.xlsx import open_xlsx
@@ -27,6 +27,7 @@ TableLike: TypeAlias = Any
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:')
+_JSON_ARRAY = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
 
 
 def open_table(
@@ -73,6 +74,8 @@ def _open_file(path: Path, wanted: Wanted) -> Table:
         return open_parquet(source)
     if head.startswith(_WORKBOOK):
         return open_xlsx(source, wanted)
+    if _JSON_ARRAY.match(head):
+        return open_json_array(source)
     if source.suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(head):
         return open_jsonl(source)
     return without_apostrophes(open_delimited(source, wanted), path)
@@ -93,4 +96,9 @@ def _open_folder(folder: Path, wanted: Wanted, skip: Path | None) -> Table:
         raise InputError(f"{folder} holds no table with a column {columns}; check the path.")
     if others:
         notice(f"Left out {len(others):,} files with no column {columns}, such as {others[0]}.")
+    # Results that lie among their inputs would double the rows. A folder of results is a table.
+    if 0 < len(outputs := [name for name in tables if read_record(folder / name)]) < len(tables):
+        notice(f"Left out {len(outputs):,} earlier results, such as {folder / outputs[0]}.")
+        for name in outputs:
+            del tables[name]
     return join_tables(str(folder), tables)

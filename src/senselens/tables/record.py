@@ -20,6 +20,15 @@ def record_path(path: Path) -> Path:
     return path.with_name(path.name + ".json")
 
 
+def read_record(path: Path) -> dict[str, Any]:
+    """The record that we wrote beside a table, or nothing."""
+    try:
+        record = json.loads(record_path(path).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and {"version", "output"} <= record.keys() else {}
+
+
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
     content = {"version": version("senselens"), **record}
     with atomic(record_path(path)) as draft:
@@ -66,11 +75,11 @@ class Apostrophes:
 def without_apostrophes(table: Table, path: Path) -> Table:
     """The table as it was before we wrote it, if the record beside it is about this very file."""
     try:
-        written = json.loads(record_path(path).read_text("utf-8"))["output"]
+        written = read_record(path)["output"]
         header = set(written["apostrophes"]["header"])
         own = {each["column"]: each["except_rows"] for each in written["apostrophes"]["cells"]}
         checksum = written["checksum"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except (KeyError, TypeError):
         return table
     if not (header or own):
         return table

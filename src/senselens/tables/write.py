@@ -14,10 +14,11 @@ from senselens.errors import InputError, StoreError
 from senselens.settings import FilePath
 from senselens.store import atomic
 from senselens.tables.cells import as_text
+from senselens.tables.folder import table_files
 from senselens.tables.frames import is_frame, to_polars
 from senselens.tables.jsonl import write_jsonl
 from senselens.tables.parquet import write_parquet
-from senselens.tables.record import Apostrophes, write_record
+from senselens.tables.record import Apostrophes, read_record, write_record
 from senselens.tables.source import checksum, table_suffix
 from senselens.tables.table import Table
 from senselens.tables.xlsx import check_fits, write_xlsx
@@ -48,11 +49,13 @@ def check_output(path: FilePath | None, table: Table | None = None) -> None:
 
 
 def check_not_input(table: object, path: FilePath | None) -> None:
-    """Refuse to write over the file that is being read."""
+    """Refuse to write over the file that is being read, or over a table of the folder that is."""
     if path is None or not isinstance(table, str | os.PathLike):
         return
     with suppress(OSError):
-        if Path(path).expanduser().samefile(Path(table).expanduser()):
+        given, written = (Path(each).expanduser().resolve(strict=True) for each in (table, path))
+        is_member = given in written.parents and written in table_files(given)
+        if written.samefile(given) or (is_member and not read_record(written)):
             raise InputError(f"{path} is the input too; name another file to write.")
 
 
