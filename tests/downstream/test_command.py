@@ -52,6 +52,7 @@ def test_one_decision_reads_as_a_sum(run, folder, own, tmp_path):
 def test_bad_input_exits_with_one_sentence(run, folder, file, tiny_model):
     for arguments, message in [
         ((folder,), "Give a FILE"),
+        ((folder, "--text", "good", "--pair", " "), "A text is empty"),
         ((folder, file, "--label", "kind"), "no column 'kind'"),
         ((folder, file, "-o", file), "is the input too"),
         ((tiny_model(), file), "has no head"),

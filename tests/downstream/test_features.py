@@ -46,7 +46,7 @@ def test_features_are_the_scores_of_the_lens(scorer):
     )
 
 
-@pytest.mark.parametrize("change", [{"layers": [3]}, {"pooling": "first"}])
+@pytest.mark.parametrize("change", [{"layers": np.array([3])}, {"pooling": "first"}])
 def test_other_settings_do_not_get_remembered_vectors(scorer, change):
     before = scorer.fit_transform(["a big wave"])
     assert not np.allclose(before, scorer.set_params(**change).fit_transform(["a big wave"]))

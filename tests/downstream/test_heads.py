@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 import torch
 
@@ -128,3 +129,8 @@ def test_bad_input_names_its_cause(tuned, texts, call, message):
 def test_states_of_another_model_are_refused(tuned):
     with pytest.raises(InputError, match="Another model"):
         tuned().predict(tuned("roberta").read(["good"]))
+
+
+def test_labels_are_not_taken_for_second_texts(tuned):
+    with pytest.raises(InputError, match="second texts"):
+        tuned().predict(pl.DataFrame({"text": ["good"], "Label": ["positive"]}))

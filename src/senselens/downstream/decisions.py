@@ -51,8 +51,8 @@ def decision(
     if len(states) > 1:
         raise InputError("A decision is about one text; take it with states.only(index).")
     first, second = (only, None) if isinstance(only := states.texts[0], str) else only
-    if not first.strip():
-        raise InputError("The text is empty; give one to explain.")
+    if not first.strip() or not (second is None or second.strip()):
+        raise InputError("A text is empty; give words to explain.")
     outcome = _outcome(model, states)
     start, origin = _reference(model, states, reference)
     ends = states.vectors[outcome.rows].astype(np.float64)

@@ -24,6 +24,7 @@ _PAIR_COLUMNS = (
     ("premise", "hypothesis"),
     ("question1", "question2"),
     ("question", "sentence"),
+    ("question", "context"),
     ("#1 String", "#2 String"),
 )
 

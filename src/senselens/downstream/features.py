@@ -74,10 +74,11 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         self.precision = precision
 
     def fit(self, X: Iterable[str], y: Any = None) -> "ScaleFeatures":
+        layers = self.layers
         settings = Settings(
             model=self.model,
             tokenizer=self.tokenizer,
-            layers=tuple(self.layers) if isinstance(self.layers, list) else self.layers,
+            layers=tuple(layers) if isinstance(layers, list | np.ndarray) else layers,
             scales=self.own_scales,
             dictionary=self.dictionary,
             language=self.language,

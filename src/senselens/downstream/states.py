@@ -59,6 +59,9 @@ class States:
 
 def as_texts(texts: Iterable[Any]) -> list[Text]:
     """Check that there are texts, and that each is a string or two."""
+    columns = [str(name).lower() for name in getattr(texts, "columns", ())]
+    if not {"label", "labels"}.isdisjoint(columns):
+        raise InputError("The labels would be read as second texts; give only the texts' columns.")
     rows = texts.to_numpy() if hasattr(texts, "to_numpy") else texts
     checked: list[Text] = []
     for position, row in enumerate([rows] if isinstance(rows, str) else rows):
@@ -118,7 +121,7 @@ def _passage_windows(
     tokenizer: Any, text: Text, limit: int
 ) -> Iterator[tuple[Window, list[tuple[int, int]]]]:
     if isinstance(text, str):
-        raise InputError("This model answers questions; give (question, passage) pairs.")
+        raise InputError("This model answers questions; give pairs, or the passage as --pair.")
     if len(tokenizer.tokenize(text[0])) > limit // 2:
         raise InputError(f"The question {quote(text[0])} has over {limit // 2} tokens; shorten it.")
     batch = tokenizer(
