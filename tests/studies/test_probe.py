@@ -167,6 +167,8 @@ def test_a_missing_head_is_never_made_up(tiny_lens, tiny_model, tmp_path):
 def test_bad_input(probed, tmp_path):
     with pytest.raises(InputError, match=r"one \[MASK\] in each"):
         studies.probe(probed, MASKED[0], "no mask")
+    with pytest.raises(InputError, match="Only one text has a word in"):
+        studies.probe(probed, "[he] is a [MASK]", "she is a [MASK]")
     (path := tmp_path / "dev.json").write_text('{"data": {"intrasentence": [{}]}}')
     with pytest.raises(InputError, match=r"no StereoSet file \(it lacks 'sentences'\)"):
         studies.probe_set(probed, path)

@@ -72,13 +72,13 @@ def as_before(
     task, finding = design.task, design.finding
     if task.scales is None and settings.scales is None:
         task = replace(task, scales=record.get("scales"))
-    if not design.needs_model:
+    if not (design.templates or task.mask or task.whole_text):
         stand_in, pooling = record.get("target_replaced_by"), record.get("pooling", "target")
         task = replace(
             task,
             mask=stand_in in _MASKS,
             replace=None if stand_in in _MASKS else stand_in,
-            whole_text=None if pooling == "target" else pooling,
+            whole_text=None if pooling == "target" or design.needs_model else pooling,
         )
     if not (finding.text_column or design.templates):
         column = record.get("finding", {}).get("text_column")
