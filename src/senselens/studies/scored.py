@@ -1,10 +1,8 @@
 """Groups, units and scores from a table that `score` wrote. No model is needed."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
 from senselens.scales.composites import COMPOSITES
 from senselens.studies.grouped import Grouped, labels, some_columns, text_units
-from senselens.tables import Rows, Table, TableLike, as_text, our_column, record_path
+from senselens.tables import Rows, Table, TableLike, as_text, our_column, read_record
 from senselens.tables.table import PREFIX
 from senselens.text.uses import Use
 
@@ -28,11 +26,9 @@ _DECIMAL = r"^\s*[^\w\s\[]?\d*[.,]\d*[1-9]"
 
 def score_record(source: TableLike) -> dict[str, Any]:
     """The record that `score` left beside a file; empty if there is none."""
-    if isinstance(source, str | os.PathLike):
-        with suppress(OSError, ValueError, AttributeError):
-            record = json.loads(record_path(Path(source).expanduser()).read_bytes())
-            return record if record.get("command") == "score" else {}
-    return {}
+    is_file = isinstance(source, str | os.PathLike)
+    record = read_record(Path(source).expanduser()) if is_file else {}
+    return record if record.get("command") == "score" else {}
 
 
 def text_column(table: Table, named: str | None, record: dict[str, Any]) -> str | None:
