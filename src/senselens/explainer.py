@@ -80,7 +80,8 @@ class Explainer:
         uses, states, shown = block.uses, block.states, block.listed
         if self.open:
             shown = self.definer.rank(uses, states, top=self.top, open=True)
-        readings = uses, shown, self._scales(block), self.definer.synonyms(uses, states)
+        alike = self.definer.synonyms(uses, states, block.listed)
+        readings = uses, shown, self._scales(block), alike
         return [
             Explanation(
                 text=use.text,

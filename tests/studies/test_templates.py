@@ -148,3 +148,14 @@ def test_a_sweep_needs_the_model():
     table = pl.DataFrame({"group": ["a", "b"] * 5, "size": range(10)})
     with pytest.raises(InputError, match="rescore"):
         studies.sweep(studies.contrast(Settings(), table, by="group", scales="size"))
+
+
+def test_the_command_checks_a_sweep_first_and_writes_it_beside(run, tiny_model, tmp_path):
+    WORDS.write_csv(words := tmp_path / "words.csv")
+    command = "contrast", words, "--model", tiny_model(), "-s", SCALE, "-o", tmp_path / "out.csv"
+    command += "--template", "he sat by [{word}]"
+    for typo, cause in (("--sweep-layers=9", "no layer 9"), ("--sweep-model=./none", "'./none'")):
+        refused = run(*command, "--by", "no such column", typo)
+        assert refused.code == 2 and cause in refused.err
+    assert run(*command, "--by", "sector", "--sweep-layers", "1,2").code == 0
+    assert pl.read_csv(tmp_path / "out.sweep.csv")["variant"].to_list() == [1, 2]

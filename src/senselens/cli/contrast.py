@@ -89,11 +89,14 @@ def contrast(
     """Compare groups on scales, from uses, from words in templates, or from a scored table."""
     from senselens import corpus, studies
     from senselens.cli.outputs import Outputs
+    from senselens.studies.sweeps import check_sweep
     from senselens.views.studies import show_contrast
 
     sweep = bool(sweep or sweep_layers or sweep_model)
     outputs = Outputs(output, plot, report)
     outputs.check(file, ["means", "examples", "sweep", "agreement"])
+    if sweep:
+        check_sweep(settings, file, sweep_layers, sweep_model or ())
     result = studies.contrast(
         settings,
         file,

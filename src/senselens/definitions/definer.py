@@ -62,13 +62,21 @@ class Definer:
         return self._rank(uses, states, self.matcher.queries(uses, states), top, open=open)
 
     def synonyms(
-        self, uses: Sequence[Use], states: np.ndarray, *, top: int = 5
+        self,
+        uses: Sequence[Use],
+        states: np.ndarray,
+        rankings: Sequence[Ranking] = (),
+        *,
+        top: int = 5,
     ) -> list[tuple[str, ...]]:
-        """Other words that fit each use and its definition, the best first."""
+        """Other words that fit each use, the best first. `rankings` spares ranking them again."""
         if not len(uses) or not self._dictionary.size:
             return [()] * len(uses)
         queries = self.matcher.queries(uses, states)
-        rankings = self._rank(uses, states, queries, OPEN_TOP)
+        rankings = [
+            replace(ranking, definitions=ranking.definitions[:OPEN_TOP])
+            for ranking in rankings or self._rank(uses, states, queries, OPEN_TOP)
+        ]
         found: list[Sequence[str]]
         if isinstance(self.matcher, TrainedMatcher) and isinstance(self.matcher.model, Mapper):
             found = self._reverse(self.matcher.model, uses, states, rankings, 2 * top)

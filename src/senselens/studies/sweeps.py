@@ -8,13 +8,15 @@ import numpy as np
 import polars as pl
 
 from senselens.errors import InputError
-from senselens.settings import Layers
+from senselens.settings import DEFAULT_MODEL, Layers, Settings
 from senselens.studies import methods
 from senselens.studies.grouped import Notes
 from senselens.studies.groups import by_scale
 from senselens.studies.measuring import Measured, as_lens, read_states, score_uses
 from senselens.studies.observed import Observed
 from senselens.studies.results import Contrast, Sweep
+from senselens.studies.scored import score_record
+from senselens.tables import TableLike
 
 if TYPE_CHECKING:
     from senselens.lens import Lens
@@ -51,6 +53,19 @@ def sweep(result: Contrast, *, layers: Layers | None = None, models: Sequence[An
         agreement=_agreement(main.table, table),
         record=methods.described(record, methods.sweep(record), notes),
     ).like(result.table)
+
+
+def check_sweep(
+    settings: Settings, table: TableLike, layers: Layers | None, models: Sequence[str]
+) -> None:
+    """Refuse a mistyped layer or model before the main contrast has taken its time."""
+    from senselens.encoder import Encoder
+
+    for model in models:
+        Encoder(model, device="cpu")
+    if layers is not None:
+        earlier = score_record(table) if settings.model == DEFAULT_MODEL else {}
+        Encoder(earlier.get("model", settings.model), device="cpu").layers(layers)
 
 
 def _with_layers(lens: "Lens", measured: Measured, layers: Sequence[int]) -> Iterator[_Variant]:
