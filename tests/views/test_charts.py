@@ -132,6 +132,13 @@ def test_pandas_frames_give_the_same_chart():
     assert chart(result.like(pandas.DataFrame())).spec == chart(result).spec
 
 
+def test_text_is_cut_between_words():
+    text = "They waited all morning for one perfect wave, which never appeared."
+    assert parts.excerpt(text, 40, 44, 32) == "…one perfect [wave], which never…"
+    assert parts.short(text, 20) == "They waited all…"
+    assert parts.short("很" * 30, 5) == "很很很很…"
+
+
 @given(st.text(), st.text("abc", min_size=1, max_size=20), st.text())
 def test_an_excerpt_is_short_and_keeps_its_target(before, target, after):
     shown = parts.excerpt(before + target + after, len(before), len(before + target), 40)

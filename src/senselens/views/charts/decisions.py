@@ -30,8 +30,10 @@ def decision(result: "Decision") -> Chart:
     logits = map(parts.signed, (result.reference_logit, result.logit))
     return parts.finish(
         bars(scales, values, axis, domain, digits=2),
-        f"Why “{label}”{chance}" if chance else f"Why {label}",
+        f"Why “{label}”{chance}",
         f"“{parts.short(result.text, 180)}”",
         f"“{parts.short(result.pair, 180)}”" if result.pair else "",
-        "The bars lead from the reference’s logit, {}, to this text’s, {}.".format(*logits),
+        "The bars lead from the output for the reference, {}, to that for this text, {}.".format(
+            *logits
+        ),
     )

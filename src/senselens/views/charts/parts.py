@@ -21,6 +21,8 @@ _LABEL = 40
 _SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 # XML has no place for control characters, and direction marks would reorder our own words.
 _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+# What a cut may have left of a word. A longer run is of a script that has no spaces.
+_CUT_WORD, _CUT_FIRST_WORD = re.compile(r"\s\S{0,12}$"), re.compile(r"^\S{0,12}\s")
 
 
 def finish(body: Spec, title: str, *remarks: str) -> Chart:
@@ -108,7 +110,7 @@ def signed(value: float, digits: int = 2) -> str:
 def short(text: object, length: int) -> str:
     """Text on one line, cut to a length."""
     line = _BLANK.sub(" ", str(text)).strip()
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+    return line if len(line) <= length else _CUT_WORD.sub("", line[:length], 1)[: length - 1] + "…"
 
 
 def label(name: object) -> str:
@@ -125,8 +127,12 @@ def percent(share: float) -> str:
 def excerpt(text: str, start: int, end: int, length: int) -> str:
     """About `length` characters around a target, which stands in brackets."""
     use = Use(text, start, end).shortened(max(10, length - (end - start)))
-    marked = f"{use.text[: use.start]}[{short(use.target, length)}]{use.text[use.end :]}"
-    return short(marked, 3 * length)
+    before, after = use.text[: use.start], use.text[use.end :]
+    if before != text[:start]:
+        before = "…" + _CUT_FIRST_WORD.sub("", before[1:], 1)
+    if after != text[end:]:
+        after = _CUT_WORD.sub("", after[:-1], 1) + "…"
+    return short(f"{before}[{short(use.target, length)}]{after}", 3 * length)
 
 
 def distinct(names: Iterable[str]) -> list[str]:
