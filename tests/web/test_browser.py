@@ -74,6 +74,11 @@ def test_click_or_drag_over_a_typed_text(page, small_lens):
     expect(page.locator("main img")).to_have_count(0)
 
 
+def test_a_long_text_opens_at_its_target(page):
+    page.goto("/#" + urlencode({"text": "the day " * 900 + "a wave", "span": "[7202,7206]"}))
+    expect(page.locator("#words .target")).to_be_in_viewport()
+
+
 def test_the_keyboard_picks_words_and_phrases(page):
     page.goto("/#" + urlencode({"text": "He gave up hope"}))
     page.get_by_label("Type or paste a text").click()

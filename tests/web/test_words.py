@@ -136,6 +136,14 @@ def test_a_malformed_body_is_refused(client, content):
     assert isinstance(response.json()["detail"], str)
 
 
+def test_a_blank_word_is_none(client):
+    assert client.answer("explain", text="A [wave]", word="")["target"] == "wave"
+
+
+def test_a_missing_content_type_is_named(client):
+    assert "Content-Type" in client.post("/api/explain", content=json.dumps(WAVE)).json()["detail"]
+
+
 def test_a_layer_out_of_range_is_refused(client):
     assert "no layer 4" in client.refusal("view", uses=[WAVE], layer=4)
     assert "give a layer" in client.refusal("view/layers.svg", uses=[WAVE])

@@ -119,6 +119,8 @@ async def _refuse(_: Request, error: Exception) -> Response:
 
 async def _refuse_body(_: Request, error: RequestValidationError) -> Response:
     """One sentence, which unlike FastAPI's own answer does not send the input back."""
+    if isinstance(error.body, bytes):
+        return as_json(Problem("Send JSON, with the header Content-Type: application/json."), 422)
     first = error.errors()[-1]
     place = ".".join(str(part)[:40] for part in first["loc"])
     return as_json(Problem(f"In {place}: {first['msg']}; /openapi.json describes the API."), 422)

@@ -34,7 +34,7 @@ class Target(Body):
     """Offsets win over `word`, and `word` over [brackets] in the text."""
 
     text: str = Field(max_length=MAX_TEXT, examples=["A huge [wave] hit the beach."])
-    word: Name | None = None
+    word: str | None = Field(default=None, max_length=200)
     start: int | None = None
     """Counted in Unicode code points, as Python does."""
     end: int | None = None

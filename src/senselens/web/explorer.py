@@ -44,7 +44,8 @@ class Explorer:
     def locate(self, target: Target) -> Use:
         offsets: Any = target.start, target.end
         span = None if offsets == (None, None) else offsets
-        return locate(target.text, self.lens.dictionary.forms, word=target.word, span=span)
+        word = target.word or None  # as from a form whose field was left blank
+        return locate(target.text, self.lens.dictionary.forms, word=word, span=span)
 
     def scales(self, asked: Scales) -> list[Scale]:
         return list(self._scales(asked))

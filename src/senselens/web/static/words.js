@@ -18,6 +18,7 @@ export class Words {
     this.onPick = onPick;
     box.addEventListener("pointerdown", (event) => this.#press(event));
     box.addEventListener("keydown", (event) => this.#key(event));
+    new ResizeObserver(() => this.#scrollToTarget()).observe(box); // as when its view is shown
     // Assistive tools click without a pointer.
     box.addEventListener("click", (event) => event.detail || this.#pick(this.#wordOf(event.target)));
   }
@@ -26,8 +27,7 @@ export class Words {
     const isNew = text !== this.#text;
     if (isNew) this.#build(text);
     this.#mark(span);
-    // The view may still be hidden, and then has nothing to scroll.
-    if (isNew && span) requestAnimationFrame(() => this.#scrollToTarget());
+    if (isNew) this.#scrollToTarget();
     for (const word of this.#words) {
       word.node.classList.toggle("pinned", pinned.some((other) => overlaps(word, other)));
     }
