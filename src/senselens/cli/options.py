@@ -24,7 +24,9 @@ _SHARED: dict[str, tuple[Any, str, str]] = {
 
 Word = Annotated[
     str | None,
-    typer.Option("--word", "-w", metavar="W", help="The target, in any form, instead of brackets."),
+    typer.Option(
+        "--word", "-w", metavar="W", help="The target, instead of brackets; inflections match."
+    ),
 ]
 ScaleNames = Annotated[
     list[str] | None,
