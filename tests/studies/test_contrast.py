@@ -276,3 +276,12 @@ def test_bad_input(run, tmp_path, monkeypatch, arguments, message):
     ran = run("contrast", "out.means.csv", *arguments)
     assert ran.code == 2
     assert message in ran.err
+
+
+def test_results_written_into_the_input_folder_are_not_read_back(run, tmp_path):
+    scored(["a", "b"] * 10).write_csv(tmp_path / "scored.csv")
+    tables = []
+    for _ in range(2):
+        assert run("contrast", tmp_path, "--by", "party", "-o", tmp_path / "out.csv").code == 0
+        tables.append((tmp_path / "out.csv").read_text())
+    assert tables[0] == tables[1]

@@ -46,7 +46,7 @@ class Outputs:
         if self.table or not (json or is_shown):
             paths = self._beside(details)
             for name, path in paths.items():
-                write_table(details[name], path)
+                write_table(details[name], path, record={"detail": name})
             # The main table comes last, so that where it stands, the rest is whole too.
             record = result.record | {"details": [path.name for path in paths.values()]}
             write_table(table, self.table, record=record)
