@@ -10,6 +10,7 @@ from senselens.scales.scale import Scale
 # The penalty is this, times a term's mean squared length, times the root of the terms' number.
 # It was chosen on the development half of benchmarks/ratings.py.
 RIDGE = 0.1
+_LEAST_UNEXPLAINED = 0.05
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,10 @@ def ridge(vectors: np.ndarray, targets: np.ndarray, seed: np.ndarray) -> np.ndar
     x, y = vectors - vectors.mean(axis=0), (targets - targets.mean()).astype(vectors.dtype)
     along = x @ seed
     start = seed * (along @ y / (along @ along)) if along.any() else np.zeros_like(seed)
-    rest, penalty = y - x @ start, RIDGE * np.square(x).sum() / len(x) ** 0.5 or 1.0
+    rest = y - x @ start
+    # The more the seed explains, the more of the rest is noise, which must not spoil the seed.
+    unexplained = max(rest @ rest / (y @ y or 1.0), _LEAST_UNEXPLAINED)
+    penalty = RIDGE * np.square(x).sum() / len(x) ** 0.5 / unexplained or 1.0
     if len(x) < x.shape[1]:  # the smaller of two equal systems
         return start + x.T @ np.linalg.solve(
             x @ x.T + penalty * np.eye(len(x), dtype=x.dtype), rest
