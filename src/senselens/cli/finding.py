@@ -1,15 +1,11 @@
 """The options that say which uses of a table to read."""
 
-import functools
-import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from senselens.cli.options import Word
-
-Command = Callable[..., None]
+from senselens.cli.options import Command, Option, Word, bundled
 
 
 def _option(name: str, text: str, metavar: str | None = None) -> typer.models.OptionInfo:
@@ -37,7 +33,7 @@ Notes = Annotated[bool, _option("--notes", "Add a column that marks doubtful row
 TextColumn = Annotated[str | None, _option("--text-column", "The column of texts.", "COLUMN")]
 WordColumn = Annotated[str | None, _option("--word-column", "The column of words.", "COLUMN")]
 
-_OPTIONS: dict[str, tuple[Any, Any]] = {
+_OPTIONS: dict[str, Option] = {
     "word": (Word, None),
     "terms": (Terms, None),
     "content_words": (ContentWords, False),
@@ -52,23 +48,11 @@ _OPTIONS: dict[str, tuple[Any, Any]] = {
 
 def with_finding_options(*names: str) -> Callable[[Command], Command]:
     """Give a command the named options, or all. It gets them as its parameter `finding`."""
-    offered = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
-        for name, (kind, default) in _OPTIONS.items()
-        if name in names or not names
-    ]
+    options = {name: _OPTIONS[name] for name in names or _OPTIONS}
+    return lambda command: bundled(command, "finding", _finding, options)
 
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def run(**given: Any) -> None:
-            from senselens.corpus import Finding, gather_terms
 
-            chosen = {option.name: given.pop(option.name) for option in offered}
-            chosen["terms"] = gather_terms(chosen.get("terms"))
-            command(finding=Finding(**chosen), **given)
+def _finding(terms: list[str] | None = None, **others: Any) -> Any:
+    from senselens.corpus import Finding, gather_terms
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "finding"]
-        run.__signature__ = inspect.Signature([*own, *offered])  # type: ignore[attr-defined]
-        return run
-
-    return decorate
+    return Finding(terms=gather_terms(terms), **others)

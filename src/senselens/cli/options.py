@@ -2,13 +2,17 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from senselens.settings import Settings
+
+Command = Callable[..., None]
+Option = tuple[Any, Any]
+"""An annotation for Typer, and a default."""
 
 _SHARED: dict[str, tuple[Any, str, str]] = {
     "model": (str, "NAME", "A Hugging Face model, by name or folder."),
@@ -48,30 +52,36 @@ Report = Annotated[
 ]
 
 
-def with_lens_options(
-    command: Callable[..., None], without: Collection[str] = ()
-) -> Callable[..., None]:
+def with_lens_options(command: Command, without: Collection[str] = ()) -> Command:
     """Give a command the shared options. It gets them as its parameter `settings`."""
-    defaults = Settings()
-    offered = {name: option for name, option in _SHARED.items() if name not in without}
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
-    shared = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=getattr(defaults, name),
-            annotation=Annotated[
+    options = {
+        name: (
+            Annotated[
                 kind, typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Lens")
             ],
+            getattr(Settings, name),
         )
-        for name, (kind, metavar, text) in offered.items()
-    ]
+        for name, (kind, metavar, text) in _SHARED.items()
+        if name not in without
+    }
+    return bundled(command, "settings", Settings, options)
+
+
+def bundled(
+    command: Command, parameter: str, make: Callable[..., Any], options: Mapping[str, Option]
+) -> Command:
+    """Offer `options` in place of one parameter, which gets what `make` makes of them."""
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        settings = Settings(**{name: given.pop(name) for name in offered})
-        command(settings=settings, **given)
+        bundle = make(**{name: given.pop(name) for name in options})
+        command(**given, **{parameter: bundle})
 
-    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
+    offered = own + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, (kind, default) in options.items()
+    ]
+    run.__signature__ = inspect.Signature(offered)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in offered}
     return run
