@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from senselens import Lens, SenselensError
+from senselens import Lens, Scale, SenselensError
 from senselens.scales.names import has_examples
 
 WAVE = "A huge [wave] hit the beach."
@@ -130,3 +130,10 @@ def test_a_dictionary_without_antonyms_still_gives_definitions(tiny_model, tmp_p
     assert (len(explanation.definitions), explanation.scales) == (2, [])
     with pytest.raises(SenselensError, match="--scales"):
         lens.across_layers("Die [Bank].")
+
+
+def test_a_scale_asked_for_again_keeps_its_direction_and_its_swap_flips_it(lens):
+    (size,) = lens.named("size")
+    first = lens.space(["valence", size]).weights
+    again = lens.space([Scale("swapped", size.high, size.low), "bad:good", "Valence"]).weights
+    np.testing.assert_allclose(again[[2, 0]], [first[0], -first[1]], atol=1e-4)

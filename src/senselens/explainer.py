@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from senselens.cores import numpy_on_one_core
 from senselens.definitions import Definer, Ranking
 from senselens.lexicon.dictionary import Dictionary
 from senselens.results import Comparison, Difference, Explanation, OnScale, Score
@@ -46,6 +47,7 @@ class Explainer:
     def layers(self) -> list[int]:
         return sorted({*self.scale_layers, *self.definer.layers})
 
+    @numpy_on_one_core()
     def explain(self, uses: Sequence[Use], states: np.ndarray) -> list[Explanation]:
         return [each for block in self._blocks(uses, states) for each in self._explain(block)]
 
@@ -53,6 +55,7 @@ class Explainer:
         """The scales alone, as `explain` gives them."""
         return (each for block in self._blocks(uses, states) for each in self._scales(block))
 
+    @numpy_on_one_core()
     def compare(self, uses: Sequence[Use], states: np.ndarray) -> Comparison:
         (both,) = self._blocks(uses, states)
         (a, b), relevance = both.placed.scores, both.placed.relevance.max(axis=0)

@@ -3,12 +3,12 @@
 import gc
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
-from threadpoolctl import ThreadpoolController
 
+from senselens.cores import numpy_on_one_core
 from senselens.corpus.finder import Finder, Found
 from senselens.corpus.finding import Finding
 from senselens.corpus.rows import OK
@@ -31,9 +31,7 @@ class Worker:
         self._finder = finder
         self._reader = task.reader(lens)
         self._step = _USES_AT_ONCE.get(lens.encoder.device.type, _USES_AT_ONCE["cpu"])
-        # BLAS's idle threads spin after each product, on the cores that the model needs.
-        self._blas_threads = 1 if lens.encoder.device.type == "cpu" else None
-        self._libraries = ThreadpoolController().select(user_api="blas")
+        self._sharing = numpy_on_one_core if lens.encoder.device.type == "cpu" else nullcontext
         self.record: dict[str, Any] = lens.record | self._reader.record
 
     def result(self, shard: Shard) -> pl.DataFrame:
@@ -55,7 +53,7 @@ class Worker:
         statuses, notes = found.frame["status"].to_list(), found.frame["note"].to_list()
         parts = []
         for first in range(0, len(uses) or 1, self._step):
-            with self._libraries.limit(limits=self._blas_threads):
+            with self._sharing():
                 values = self._reader.read(uses[first : first + self._step])
             parts.append(values.frame)
             for at, problem in values.problems.items():

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from senselens import store
+from senselens.cores import numpy_on_one_core
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.scales import saved
@@ -21,6 +22,15 @@ from senselens.scales.space import Space, basis_weights
 from senselens.scales.terms import TermVectors
 from senselens.settings import FilePath
 
+_KEPT_FITS = 1024
+
+
+class _Fit(NamedTuple):
+    scale: Scale
+    poles: np.ndarray
+    direction: np.ndarray | None
+    """None for a plain pair."""
+
 
 class SpaceBuilder:
     """A text's mean is scored on the axes of targets, against a reference sample of texts."""
@@ -29,6 +39,7 @@ class SpaceBuilder:
         self.embedder = embedder
         self.catalogue = catalogue
         self.method = method
+        self._fits: dict[tuple[int, int], _Fit] = {}
         self._by_layer: dict[tuple[int, ...], tuple[SharedPass, list[SpaceBuilder]]] = {}
         for_terms = replace(embedder, pooling="target") if embedder.pooling == "mean" else embedder
         self.terms = TermVectors(for_terms, catalogue.dictionary, method)
@@ -64,25 +75,26 @@ class SpaceBuilder:
 
     def build(self, scales: Sequence[Scale]) -> Space:
         """A space of these scales alone."""
-        poles = np.empty((len(scales), 2, self.embedder.encoder.width), np.float32)
-        lists = {}
-        for row, (scale, offsets) in enumerate(
-            zip(scales, self.terms.of_scales(scales), strict=True)
-        ):
-            if len(offsets) == 2:
-                poles[row] = offsets
-            else:
-                lists[row] = Members.of(scale, offsets)
-                poles[row] = lists[row].poles
+        known = [self._fits.get(_identity(scale)) for scale in scales]
+        offsets = iter(
+            self.terms.of_scales([s for s, fit in zip(scales, known, strict=True) if not fit])
+        )
+        reference = self.reference
+        with numpy_on_one_core():
+            fits = [
+                fit or self._fit(scale, next(offsets))
+                for scale, fit in zip(scales, known, strict=True)
+            ]
+            poles = np.array([fit.poles for fit in fits], np.float32)
+            axes = between(poles)
+            for row, fit in enumerate(fits):
+                if fit.direction is not None:
+                    axes[row] = fit.direction
+            weights = reference.standardise(axes)
         if self.method == "basis":
             weights = basis_weights(poles[:, 1] - poles[:, 0])
-        else:
-            axes = between(poles)
-            for row, members in lists.items():
-                axes[row] = members.direction()
-            weights = self.reference.standardise(axes)
         starts = head_starts(self.catalogue.dictionary, scales)
-        return Space(tuple(scales), poles, weights, self.reference, starts)
+        return Space(tuple(scales), poles, weights, reference, starts)
 
     def members(self, scale: Scale) -> Members:
         return Members.of(scale, self.terms.of_scales([scale])[0])
@@ -115,3 +127,18 @@ class SpaceBuilder:
             raise InputError(f"A saved space's name must end in {saved.SUFFIX}; rename {path}.")
         offsets = self.terms.find(self.terms.wanted(scales))
         saved.save_space(file, self.source, scales, offsets, self.terms.reference.stored())
+
+    def _fit(self, scale: Scale, offsets: np.ndarray) -> _Fit:
+        """A list's fit is kept, since it takes longer than the model needs for a sentence."""
+        if len(offsets) == 2:
+            return _Fit(scale, offsets, None)
+        if len(self._fits) >= _KEPT_FITS:
+            self._fits.clear()
+        members = Members.of(scale, offsets)
+        fit = self._fits[_identity(scale)] = _Fit(scale, members.poles, members.direction())
+        return fit
+
+
+def _identity(scale: Scale) -> tuple[int, int]:
+    """Quicker than hashing a thousand terms. A kept fit holds the poles, and so their ids."""
+    return id(scale.low), id(scale.high)
