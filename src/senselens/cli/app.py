@@ -1,6 +1,7 @@
 """The `senselens` command."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -48,6 +49,8 @@ def _senselens(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in one sentence and exit status 2."""
     gc.set_threshold(50_000)  # start-up makes many objects that all stay, and collects in vain
+    # On a busy machine, PyTorch's threads would spin while the one they wait for has no core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
         app(arguments, prog_name="senselens")
     except SenselensError as error:
