@@ -52,6 +52,7 @@ def main() -> None:
         found = studies.probe_set(Lens(), options.data / name, sample=options.sample)
         print(f"\n## {name}")
         show_bias_probe(found)
+        print(found.summary.filter(bias_type="all").select("task", "prefers_related"))
 
 
 if __name__ == "__main__":
