@@ -132,6 +132,7 @@ class Lens:
         """A target's scores at every layer, on the scales that `explain` would show."""
         use = self.locate(text, word)
         if scales is None:
+            # Where there are none to show, asking for all says why.
             scales = [shown.scale for shown in self.explain(use, top=top).scales] or "all"
         layers = self.encoder.layers("all")
         spaces = self.builder().at_layers(self.named(scales), layers)

@@ -54,6 +54,9 @@ class Reader:
     def rank(self, text, *, top=None, open=False):
         return self.definer.rank(*self.read(text), top=top, open=open)[0]
 
+    def synonyms(self, uses, states):
+        return self.definer.synonyms(uses, states, self.definer.rank(uses, states, top=10))
+
     def best(self, text):
         return self.rank(text).definitions[0]
 

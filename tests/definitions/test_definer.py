@@ -56,7 +56,7 @@ def test_an_unreadable_use_gets_nothing_and_spoils_no_other(reader, tiny_encoder
         first, second, third = read.definer.rank(uses, states, top=1, open=open)
         assert first == third == Ranking()
         assert second.definitions
-    assert read.definer.synonyms(uses, states)[0] == ()
+    assert read.synonyms(uses, states)[0] == ()
 
 
 def test_an_unlisted_word_starts_no_index_of_a_large_dictionary(
@@ -103,13 +103,13 @@ def test_a_left_to_right_model_reads_the_definition_before_the_word(reader, tiny
 def test_an_empty_dictionary_gives_no_definitions(reader, tiny_encoder):
     read = reader(tiny_encoder, open_dictionary(language="de"))
     assert read.rank("Die [Bank].") == read.rank("Die [Bank].", open=True) == Ranking()
-    assert read.definer.synonyms(*read.read("Die [Bank].")) == [()]
+    assert read.synonyms(*read.read("Die [Bank].")) == [()]
     assert read.same("Die [Bank].", "Die [Bank].") > 0.5
 
 
 def test_no_uses_give_no_results(on_wordnet):
     nothing = on_wordnet.read()
-    assert on_wordnet.definer.rank(*nothing, top=1) == on_wordnet.definer.synonyms(*nothing) == []
+    assert on_wordnet.definer.rank(*nothing, top=1) == on_wordnet.synonyms(*nothing) == []
     assert on_wordnet.definer.same_sense(*nothing, *nothing).shape == (0,)
 
 

@@ -55,7 +55,7 @@ def test_a_function_word_is_retrieved_only_on_request(read):
 
 
 def test_an_inflected_phrase_is_not_its_own_synonym(read):
-    (synonyms,) = read.definer.synonyms(*read.read("She finally [gave up] smoking."))
+    (synonyms,) = read.synonyms(*read.read("She finally [gave up] smoking."))
     assert synonyms
     assert "give up" not in synonyms
 
@@ -75,7 +75,7 @@ def test_a_new_sense_fits_poorly(read):
 
 
 def test_synonyms_fit_the_sense_and_hold_no_opposite(read):
-    reply, answer = read.definer.synonyms(*read.read("It was a [cold] reply.", "You are [right]."))
+    reply, answer = read.synonyms(*read.read("It was a [cold] reply.", "You are [right]."))
     assert "frosty" in reply
     assert answer[0] == "correct"
     assert {"right", "wrong"}.isdisjoint(answer)

@@ -29,7 +29,7 @@ def test_100_000_uses_are_sampled_but_their_means_and_extremes_are_exact(tmp_pat
     table = samples.scored(count=100_000)
     chart = uses_chart(table, "valence", by="source")
     xs = [point["x"] for point in rows_with(chart, "row")]
-    assert MAX_POINTS <= len(xs) <= MAX_POINTS + 100
+    assert MAX_POINTS <= len(xs) <= MAX_POINTS + 3 * (2 + 20)
     extremes = table["valence"].min(), table["valence"].max()
     assert (min(xs), max(xs)) == pytest.approx(extremes, rel=1e-4)
     means = table.group_by("source").agg(pl.mean("valence")).sort("source")["valence"]

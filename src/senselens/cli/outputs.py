@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from senselens.tables import check_not_input, check_output, write_table
+from senselens.tables.write import STDOUT
 from senselens.views import output as views
 
-_STDOUT = Path("-")
+_STDOUT = Path(STDOUT)
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,11 @@ from senselens.corpus.rows import OK, Located, locate_row, text_problem, unmarke
 from senselens.corpus.shards import Shard
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.tables.cells import GAPS
 from senselens.text.concordance import Concordance, tokens_of
 from senselens.text.uses import Use
 
 UNMATCHED = "no term in the text"
-_GAPS = ["", "NA", "N/A", "#N/A", "NaN", "NULL"]
-"""How R, spreadsheets and databases write an empty cell. A `word` may really be one of these."""
 FOUND = pl.Schema(
     {
         "row": pl.Int64(),
@@ -87,9 +86,9 @@ class Finder:
 
     def _one_a_row(self, shard: Shard) -> Found:
         rows = np.arange(shard.inputs.height) if shard.kept is None else shard.kept
-        inputs = shard.inputs[rows].with_columns(
+        inputs = shard.inputs[rows].with_columns(  # a word may really be NA or NULL
             pl.col("word", "target").str.strip_chars().replace("", None),
-            pl.col("start", "end", "lemma", "pos").str.strip_chars().replace(_GAPS, None),
+            pl.col("start", "end", "lemma", "pos").str.strip_chars().replace(["", *GAPS], None),
         )
         cells = inputs.select("problem", "text", "word", "target", "start", "end").iter_rows()
         located = [self._locate(*row) for row in cells]

@@ -65,18 +65,15 @@ class Definer:
         self,
         uses: Sequence[Use],
         states: np.ndarray,
-        rankings: Sequence[Ranking] = (),
+        rankings: Sequence[Ranking],
         *,
         top: int = 5,
     ) -> list[tuple[str, ...]]:
-        """Other words that fit each use, the best first. `rankings` spares ranking them again."""
+        """Other words that fit each use, the best first, given its senses from `rank`."""
         if not len(uses) or not self._dictionary.size:
             return [()] * len(uses)
         queries = self.matcher.queries(uses, states)
-        rankings = [
-            replace(ranking, definitions=ranking.definitions[:OPEN_TOP])
-            for ranking in rankings or self._rank(uses, states, queries, OPEN_TOP)
-        ]
+        rankings = [replace(each, definitions=each.definitions[:OPEN_TOP]) for each in rankings]
         found: list[Sequence[str]]
         if isinstance(self.matcher, TrainedMatcher) and isinstance(self.matcher.model, Mapper):
             found = self._reverse(self.matcher.model, uses, states, rankings, 2 * top)

@@ -50,13 +50,14 @@ def _by_runs(runs: list[tuple[int, int]], qkv: torch.Tensor) -> torch.Tensor:
     context = qkv.new_empty(len(qkv), *qkv.shape[2:])
     first = 0
     for run in runs:
-        rows = slice(first, first := first + run[0] * run[1])
+        rows = slice(first, first + run[0] * run[1])
         query, key, value = qkv[rows].unflatten(0, run).permute(2, 0, 3, 1, 4)
         if qkv.is_cpu and qkv.dtype == torch.bfloat16 and run[1] >= _LONG_WINDOW:
             attended = torch.stack(list(map(_by_products, query, key, value)))
         else:
             attended = F.scaled_dot_product_attention(query, key, value)
         context[rows].unflatten(0, run).copy_(attended.transpose(1, 2))
+        first = rows.stop
     context[first:] = 0
     return context
 

@@ -4,8 +4,9 @@ from ast import literal_eval
 from contextlib import suppress
 
 from senselens.tables import Rows
+from senselens.tables.cells import GAPS
 
-_MISSING = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "[]"}
+_MISSING = {*GAPS, "n/a", "nan", "[]"}
 
 
 def optional_cells(rows: Rows, *names: str) -> list[str]:

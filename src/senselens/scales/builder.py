@@ -29,7 +29,7 @@ class _Fit(NamedTuple):
     scale: Scale
     poles: np.ndarray
     direction: np.ndarray | None
-    """None for a plain pair."""
+    """None for a plain pair, and in a basis."""
 
 
 class SpaceBuilder:
@@ -75,26 +75,19 @@ class SpaceBuilder:
 
     def build(self, scales: Sequence[Scale]) -> Space:
         """A space of these scales alone."""
-        known = [self._fits.get(_identity(scale)) for scale in scales]
-        offsets = iter(
-            self.terms.of_scales([s for s, fit in zip(scales, known, strict=True) if not fit])
-        )
-        reference = self.reference
-        with numpy_on_one_core():
-            fits = [
-                fit or self._fit(scale, next(offsets))
-                for scale, fit in zip(scales, known, strict=True)
-            ]
-            poles = np.array([fit.poles for fit in fits], np.float32)
-            axes = between(poles)
+        fits = self._fitted(scales)
+        poles = np.array([fit.poles for fit in fits], np.float32)
+        if self.method == "basis":
+            weights = basis_weights(poles[:, 1] - poles[:, 0])
+        else:
+            axes, reference = between(poles), self.reference
             for row, fit in enumerate(fits):
                 if fit.direction is not None:
                     axes[row] = fit.direction
-            weights = reference.standardise(axes)
-        if self.method == "basis":
-            weights = basis_weights(poles[:, 1] - poles[:, 0])
+            with numpy_on_one_core():
+                weights = reference.standardise(axes)
         starts = head_starts(self.catalogue.dictionary, scales)
-        return Space(tuple(scales), poles, weights, reference, starts)
+        return Space(tuple(scales), poles, weights, self.reference, starts)
 
     def members(self, scale: Scale) -> Members:
         return Members.of(scale, self.terms.of_scales([scale])[0])
@@ -128,6 +121,11 @@ class SpaceBuilder:
         offsets = self.terms.find(self.terms.wanted(scales))
         saved.save_space(file, self.source, scales, offsets, self.terms.reference.stored())
 
+    def _fitted(self, scales: Sequence[Scale]) -> list[_Fit]:
+        known = [(scale, self._fits.get(_identity(scale))) for scale in scales]
+        offsets = iter(self.terms.of_scales([scale for scale, fit in known if not fit]))
+        return [fit or self._fit(scale, next(offsets)) for scale, fit in known]
+
     def _fit(self, scale: Scale, offsets: np.ndarray) -> _Fit:
         """A list's fit is kept, since it takes longer than the model needs for a sentence."""
         if len(offsets) == 2:
@@ -135,7 +133,9 @@ class SpaceBuilder:
         if len(self._fits) >= _KEPT_FITS:
             self._fits.clear()
         members = Members.of(scale, offsets)
-        fit = self._fits[_identity(scale)] = _Fit(scale, members.poles, members.direction())
+        with numpy_on_one_core():
+            direction = None if self.method == "basis" else members.direction()
+        fit = self._fits[_identity(scale)] = _Fit(scale, members.poles, direction)
         return fit
 
 

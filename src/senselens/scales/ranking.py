@@ -1,6 +1,7 @@
 """Choose the few scales that a person is shown."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -31,15 +32,23 @@ class Placement:
     def __init__(self, space: Space, vectors: np.ndarray, method: str) -> None:
         self.space = space
         self.scores = space.scores(vectors)
-        self._likeness = space.likeness(vectors)
-        self.relevance = np.maximum(self._likeness[..., 0], self._likeness[..., 1])
+        self._vectors = vectors
         self._by_size = method == "basis"
+
+    @cached_property
+    def relevance(self) -> np.ndarray:
+        return np.maximum(self._likeness[..., 0], self._likeness[..., 1])
+
+    @cached_property
+    def _likeness(self) -> np.ndarray:
+        return self.space.likeness(self._vectors)
 
     def telling(self, use: int, count: int, guides: Sequence[SenseGuide] = ()) -> list[int]:
         """The scales whose pole one use is both like and towards."""
-        scores, (low, high) = self.scores[use], self._likeness[use].T
+        scores = self.scores[use]
         if self._by_size:
             return largest(scores, count)
+        low, high = self._likeness[use].T
         distance = np.minimum(np.abs(scores), _FAR + _TIE_BREAK * np.abs(scores))
         return _best(self.space, np.where(scores > 0, high, low), distance, count, guides)
 

@@ -11,6 +11,9 @@ import polars as pl
 MIXED = pl.Struct({"senselens_json": pl.String})
 """The type of a column whose values are nested or of several kinds. Each is kept as JSON."""
 
+GAPS = ("NA", "N/A", "#N/A", "NaN", "NULL")
+"""How R, spreadsheets and databases write an empty cell."""
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TYPES: dict[frozenset[type], pl.DataType] = {
     frozenset(): pl.String(),

@@ -13,7 +13,7 @@ import polars as pl
 
 from senselens.text.chunks import ChunkMemo, cut
 from senselens.text.function_words import FUNCTION_WORDS
-from senselens.text.targets import APOSTROPHES, CONTRACTION, TOKEN, WordForms, fold
+from senselens.text.targets import APOSTROPHES, CONTRACTION, TOKEN, WordForms, fold, folded_tokens
 from senselens.text.term_tree import TermTree, Tokens, ranges
 
 _MEMO_SIZE = 1 << 18
@@ -136,7 +136,7 @@ class _Growing:
 
 def tokens_of(terms: Iterable[str]) -> frozenset[str]:
     """The only lemmas that a concordance of these terms needs from its word forms."""
-    return frozenset(fold(token) for term in terms for token in TOKEN.findall(term))
+    return frozenset(token for term in terms for token in folded_tokens(term))
 
 
 def _tokenise(chunk: bytes) -> list[tuple[int, int, str]]:

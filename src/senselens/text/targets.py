@@ -138,10 +138,10 @@ def marked_uses(text: str) -> list[Use]:
 
 def occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
     """Where a word or phrase stands in a text: exact forms first, then inflected ones."""
-    wanted = _folded_tokens(word) if isinstance(word, str) else []
+    wanted = folded_tokens(word) if isinstance(word, str) else []
     if not wanted:
         raise TargetError(f"{quote(word)} is no word; name a word of the text.")
-    folded, head = _folded_tokens(text), wanted[0]
+    folded, head = folded_tokens(text), wanted[0]
     openers = folded[: max(0, len(folded) - len(wanted) + 1)]
     firsts = [at for at, token in enumerate(openers) if token == head or head in forms(token)]
     if not firsts:
@@ -176,7 +176,8 @@ def _token_pattern(text: str) -> Any:
     return _LATIN_TOKEN if text.isascii() or not _NOT_LATIN.search(text) else TOKEN
 
 
-def _folded_tokens(text: str) -> list[str]:
+def folded_tokens(text: str) -> list[str]:
+    """Each of a text's tokens, as `fold` spells it."""
     if text.isascii():
         return _LATIN_TOKEN.findall(text.lower())
     return list(map(fold, _token_pattern(text).findall(text)))
@@ -202,7 +203,7 @@ def _at_offsets(text: str, span: Span, word: str | None, forms: WordForms) -> Us
 
 
 def _is_form_of(target: str, word: str, forms: WordForms) -> bool:
-    same_length = len(_folded_tokens(target)) == len(_folded_tokens(word))
+    same_length = len(folded_tokens(target)) == len(folded_tokens(word))
     return same_length and bool(occurrences(target, word, forms))
 
 

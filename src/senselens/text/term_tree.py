@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from senselens.errors import InputError
-from senselens.text.targets import TOKEN, fold, quote
+from senselens.text.targets import folded_tokens, quote
 
 MAX_TERMS = 1_000_000
 MAX_TERM_TOKENS = 100
@@ -88,8 +88,8 @@ def _best_of_each_span(hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _words(term: str) -> list[str]:
-    if not 0 < len(tokens := TOKEN.findall(term)) <= MAX_TERM_TOKENS:
+    if not 0 < len(tokens := folded_tokens(term)) <= MAX_TERM_TOKENS:
         raise InputError(
             f"The term {quote(term)} has {len(tokens)} words; give terms of 1 to {MAX_TERM_TOKENS}."
         )
-    return list(map(fold, tokens))
+    return tokens
