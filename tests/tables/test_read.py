@@ -211,6 +211,8 @@ def test_numbers_with_decimal_commas(read):
         ("t.csv", "text\ncafé\n".encode() + b"na\xefve\n", "one encoding .*na\ufffdve"),
         ("t.csv", "text\n".encode("utf-8-sig") + b"na\xefve\n", "one encoding .*na\ufffdve"),
         ("t.csv", "text\nłódź\n".encode("cp1250"), "may be cp1250"),
+        ("t.csv", "text\nA naïve man paid £5\n".encode("cp1252"), "cannot be told"),
+        ("t.csv", "text\nseñor à è\n".encode("cp1252"), "cannot be told"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
