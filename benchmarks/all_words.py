@@ -10,7 +10,7 @@ from senselens.definitions import Definer
 from senselens.definitions.calibrating import bare
 from senselens.definitions.evaluation import accuracy, hits
 from senselens.definitions.untrained import UntrainedMatcher
-from senselens.definitions.vectors import cached_vectors, use_readings
+from senselens.encoder import resumable_vectors
 from senselens.lexicon.tagged import read_tagged
 from senselens.settings import DEFAULT_MODEL
 
@@ -28,8 +28,8 @@ def main(
     definer = Definer(encoder, dictionary, layers=lens.layers, matcher=chosen)
     given = read_tagged(data / "wsd_raganato" / "ALL", dictionary)
     given = [tagged for tagged in given if tagged.id.startswith(part)]
-    readings = use_readings([tagged.use for tagged in given])
-    states = cached_vectors(encoder, readings, definer.layers, label="Embedding")
+    readings = [tagged.use for tagged in given]
+    states = resumable_vectors(encoder, readings, definer.layers, label="Embedding")
 
     sets = np.array([tagged.id.split(".")[0] for tagged in given])
     pos = np.array([tagged.use.pos for tagged in given])

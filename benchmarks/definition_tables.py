@@ -21,8 +21,7 @@ from senselens.definitions.mapper.features import read_contexts
 from senselens.definitions.mapper.training import GLOSS_MODEL, nearest
 from senselens.definitions.splits import Split, split_uses, word_of
 from senselens.definitions.trained import load_matcher
-from senselens.definitions.vectors import cached_vectors, use_readings
-from senselens.encoder import Encoder
+from senselens.encoder import Encoder, resumable_vectors
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.tagged import Tagged, read_tagged
 from senselens.text.targets import fold
@@ -35,7 +34,7 @@ DEV_USES = 500
 SUBSET_UNSEEN_WORDS = 200
 REVERSE_USES, REVERSE_TOP = 100, 20
 
-embed = partial(cached_vectors, label="Embedding")
+embed = partial(resumable_vectors, label="Embedding")
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def ours(path: Path, encoder: Encoder, dictionary: Dictionary) -> System:
 
     def retrieve(uses: Sequence[Use], top: int = 10) -> tuple[np.ndarray, np.ndarray]:
         bare = [replace(use, lemma=None, pos=None) for use in uses]
-        states = embed(encoder, use_readings(bare), matcher.layers).astype(np.float32)
+        states = embed(encoder, bare, matcher.layers).astype(np.float32)
         rankings = definer.rank(bare, states, top=top, open=True)
         hits = [[found.concept for found in ranking.definitions] for ranking in rankings]
         return matcher.queries(bare, states), np.array(hits)

@@ -7,7 +7,7 @@ import typer
 
 from benchmarks.data import natural_uses, seconds
 from senselens import Lens
-from senselens.encoder import pool_uses
+from senselens.encoder import read_vectors
 from senselens.settings import DEFAULT_MODEL
 
 
@@ -18,7 +18,7 @@ def main(data: Path, sentences: int = 2000, model: str = DEFAULT_MODEL) -> None:
     embedding = seconds(lambda: lens.embed(uses))
     print(f"Embedding {sentences:,} sentences: {embedding:.2f} s")
     print(f"Loading the matcher: {seconds(lambda: lens.definer):.2f} s")
-    states = pool_uses(lens.encoder, uses, lens.definer.layers)
+    states = read_vectors(lens.encoder, uses, lens.definer.layers).vectors
     for name in ("cold", "with look-ups and keys cached"):
         ranking = seconds(lambda: lens.definer.rank(uses, states, top=1))
         print(f"Definitions, {name}: {ranking:.2f} s, {ranking / embedding:.1%} more")

@@ -12,7 +12,7 @@ from senselens.definitions.calibrating import bare
 from senselens.definitions.evaluation import accuracy, precision
 from senselens.definitions.splits import Split, dictionary_examples, split_uses
 from senselens.definitions.training import Method, train_on
-from senselens.definitions.vectors import cached_vectors, use_readings
+from senselens.encoder import resumable_vectors
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import read_tagged
 
@@ -32,8 +32,8 @@ def main(data: Path, matcher: Path) -> None:
     if not matcher.exists():
         train_on(encoder, dictionary, split, Method()).matcher.save(matcher, encoder, dictionary)
     definer = Definer(encoder, dictionary, layers=lens.layers, matcher=matcher)
-    readings = use_readings([tagged.use for tagged in split.uses])
-    states = cached_vectors(encoder, readings, definer.layers, label="Embedding uses")
+    readings = [tagged.use for tagged in split.uses]
+    states = resumable_vectors(encoder, readings, definer.layers, label="Embedding uses")
     for name, rows in {"seen": split.seen, "unseen": split.unseen}.items():
         tagged = split.part(rows)
         rankings = definer.rank(

@@ -12,7 +12,8 @@ import numpy as np
 import typer
 
 from senselens import Lens
-from senselens.encoder import pool_uses
+from senselens.encoder import read_vectors
+from senselens.explainer import Explainer
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged, read_tagged
 from senselens.scales.builder import SpaceBuilder
@@ -79,9 +80,9 @@ def report(
     title: str, lens: Lens, whole: Space, paper: Lens, tagged: list[Tagged], heads: dict | None
 ) -> None:
     cases = items(tagged, list(whole.scales), heads)
-    explainer = lens.explainer()
+    explainer = Explainer.of(lens)
     layers = sorted({*explainer.layers, *paper.layers})
-    states = pool_uses(lens.encoder, [case.use for case in cases], layers, label=title)
+    states = read_vectors(lens.encoder, [case.use for case in cases], layers, label=title).vectors
 
     def at(wanted):
         return states[:, [layers.index(layer) for layer in wanted]]

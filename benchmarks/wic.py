@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from senselens.definitions import Definer
-from senselens.definitions.vectors import cached_vectors, use_readings
-from senselens.encoder import Encoder
+from senselens.encoder import Encoder, resumable_vectors
 from senselens.text.uses import Use, parse_pos
 
 PARTS = ("train", "dev", "test")
@@ -49,7 +48,6 @@ def accuracies(data: Path, encoder: Encoder, definer: Definer) -> dict[str, floa
 
 def _chances(encoder: Encoder, definer: Definer, pairs: Pairs) -> np.ndarray:
     first, second = (
-        cached_vectors(encoder, use_readings(side), definer.layers, label="WiC")
-        for side in pairs[:2]
+        resumable_vectors(encoder, side, definer.layers, label="WiC") for side in pairs[:2]
     )
     return definer.same_sense(pairs.first, first, pairs.second, second)

@@ -128,6 +128,16 @@ def lens():
     return Lens()
 
 
+@pytest.fixture
+def texts_read(monkeypatch):
+    """Every reading that reaches a model during the test."""
+    from senselens.encoder.windows import Windower
+
+    readings, plan = [], Windower.plan
+    monkeypatch.setattr(Windower, "plan", lambda self, new: readings.extend(new) or plan(self, new))
+    return readings
+
+
 @dataclass
 class Ran:
     code: int

@@ -128,12 +128,12 @@ def test_a_dictionary_without_antonyms_still_gives_definitions(tiny_model, tmp_p
     lens = Lens(tiny_model(), dictionary=glossary, language="de")
     explanation = lens.explain("Die [Bank].")
     assert (len(explanation.definitions), explanation.scales) == (2, [])
-    with pytest.raises(SenselensError, match="--scales"):
+    with pytest.raises(SenselensError, match="scales="):
         lens.across_layers("Die [Bank].")
 
 
 def test_a_scale_asked_for_again_keeps_its_direction_and_its_swap_flips_it(lens):
-    (size,) = lens.named("size")
+    (size,) = lens.catalogue.named("size")
     first = lens.space(["valence", size]).weights
     again = lens.space([Scale("swapped", size.high, size.low), "bad:good", "Valence"]).weights
     np.testing.assert_allclose(again[[2, 0]], [first[0], -first[1]], atol=1e-4)

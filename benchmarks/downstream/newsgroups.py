@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from benchmarks.downstream import report
 from senselens import Lens, store
 from senselens.downstream.algebra import orthogonalised
-from senselens.encoder import Reading, pool
+from senselens.encoder import Reading, read_vectors
 
 PAIRS = {
     "Sport": ("rec.sport.baseball", "rec.sport.hockey"),
@@ -89,7 +89,7 @@ def _vectors(lens: Lens, texts: list[str]) -> np.ndarray:
 
     def build() -> store.Stored:
         readings = [Reading(text, "mean") for text in texts]
-        pooled = pool(lens.encoder, readings, lens.layers, label="Reading posts")
+        pooled = read_vectors(lens.encoder, readings, lens.layers, label="Reading posts")
         return store.Stored({"vectors": pooled.vectors})
 
     source = lens.record | {"texts": store.digest(texts)}

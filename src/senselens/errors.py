@@ -1,7 +1,15 @@
-"""One family of errors. Each message is a sentence that names the cause and the fix."""
+"""One family of errors. Each message is a sentence that names the cause and the fix.
+
+Errors and notices name an option as Python has it, in backticks: `text_column`, `device='cpu'`.
+The command line and the explorer put their own names in with `respell`.
+"""
 
 import importlib
+import re
+from collections.abc import Callable
 from types import ModuleType
+
+_OPTION = re.compile(r"`(Lens\(scales=\.\.\.\)|[a-z_]+)(?:='(\w+)')?`")
 
 
 class SenselensError(Exception):
@@ -39,3 +47,13 @@ def first_line(error: BaseException) -> str:
     """What a library's error says, short enough to quote inside one sentence."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(".") if lines else type(error).__name__
+
+
+def respell(message: str, name_of: Callable[[str], str | None]) -> str:
+    """The message with its options as an interface calls them. Unknown names stay as they are."""
+
+    def spelled(option: re.Match[str]) -> str:
+        name = name_of(option[1])
+        return " ".join(filter(None, [name, option[2]])) if name else option[0]
+
+    return _OPTION.sub(spelled, message)

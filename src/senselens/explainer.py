@@ -7,8 +7,11 @@ import numpy as np
 
 from senselens.cores import numpy_on_one_core
 from senselens.definitions import Definer, Ranking
+from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.pipeline import Pipeline
 from senselens.results import Comparison, Difference, Explanation, OnScale, Score
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.ranking import Placement
 from senselens.scales.sense_guide import SenseGuide
 from senselens.scales.space import Space
@@ -42,6 +45,24 @@ class Explainer:
     """Whether to choose the `top` scales, or to show all of the space in its order."""
     top: int
     open: bool
+
+    @classmethod
+    def of(
+        cls, pipeline: Pipeline, scales: ScaleNames = None, *, top: int = 5, open: bool = False
+    ) -> "Explainer":
+        """For the named scales, or else for the `top` most telling ones."""
+        if not isinstance(top, int | np.integer) or top < 1:
+            raise InputError(f"`top` is {top!r}; it must be a whole number from 1.")
+        return cls(
+            space=pipeline.builder().offered if scales is None else pipeline.space(scales),
+            scale_layers=pipeline.layers,
+            definer=pipeline.definer,
+            dictionary=pipeline.dictionary,
+            method=pipeline.method,
+            choose=scales is None,
+            top=top,
+            open=open,
+        )
 
     @property
     def layers(self) -> list[int]:

@@ -109,11 +109,14 @@ def shipped(kind: str, source: Source) -> Stored | None:
     return None
 
 
-def cached(kind: str, source: Source, build: Callable[[], Stored]) -> Stored:
-    """Take arrays from the package or the cache, or build them once among all processes."""
+def cached(kind: str, source: Source, build: Callable[[], Stored], *, key: Any = None) -> Stored:
+    """Take arrays from the package or the cache, or build them once among all processes.
+
+    `key` tells cache entries of one source apart, as a precision does. Shipped arrays serve all.
+    """
     if found := shipped(kind, source):
         return found
-    path = cache_dir() / f"{kind}-{digest([__version__, source])}.safetensors"
+    path = cache_dir() / f"{kind}-{digest([__version__, source, key])}.safetensors"
     with suppress(StoreError):
         return load(path, kind, source)
     with locked(path):

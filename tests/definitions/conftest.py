@@ -1,7 +1,7 @@
 import pytest
 
 from senselens.definitions import Definer
-from senselens.encoder import Encoder, pool_uses
+from senselens.encoder import Encoder, read_vectors
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.text.targets import locate
 
@@ -49,7 +49,7 @@ class Reader:
 
     def read(self, *texts):
         uses = [locate(t, self.dictionary.forms) if isinstance(t, str) else t for t in texts]
-        return uses, pool_uses(self.encoder, uses, self.definer.layers)
+        return uses, read_vectors(self.encoder, uses, self.definer.layers).vectors
 
     def rank(self, text, *, top=None, open=False):
         return self.definer.rank(*self.read(text), top=top, open=open)[0]

@@ -64,7 +64,7 @@ def test_an_unlisted_word_starts_no_index_of_a_large_dictionary(
 ):
     read = reader(tiny_encoder, wordnet)
     assert read.rank("A [zorkle].") == read.rank("A [blorp].") == Ranking()
-    assert [message for message in caplog.messages if "--open" in message] == caplog.messages[:1]
+    assert [message for message in caplog.messages if "`open`" in message] == caplog.messages[:1]
     assert "zorkle" in caplog.text
 
 

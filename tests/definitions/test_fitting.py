@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from senselens.definitions import vectors
 from senselens.definitions.fitting import Course, fit
-from senselens.encoder import Reading, pool
+from senselens.encoder import Reading, read_vectors, vectors
 
 INPUTS = torch.linspace(-1, 1, 40).reshape(20, 2)
 
@@ -54,9 +53,11 @@ def test_the_best_epoch_is_kept():
 def test_embedding_goes_on_from_its_last_whole_piece(tiny_encoder, monkeypatch):
     monkeypatch.setattr(vectors, "PIECE", 2)
     readings = [Reading(f"a {n} bank", "mean") for n in range(5)]
-    vectors.cached_vectors(tiny_encoder, readings[:4], [1], label="")
+    vectors.resumable_vectors(tiny_encoder, readings[:4], [1], label="")
     asked = []
-    monkeypatch.setattr(vectors, "pool", lambda *given: asked.extend(given[1]) or pool(*given))
-    found = vectors.cached_vectors(tiny_encoder, readings, [1], label="")
+    monkeypatch.setattr(
+        vectors, "read_vectors", lambda *given: asked.extend(given[1]) or read_vectors(*given)
+    )
+    found = vectors.resumable_vectors(tiny_encoder, readings, [1], label="")
     assert asked == readings[4:]
-    assert found == pytest.approx(pool(tiny_encoder, readings, [1]).vectors, abs=2e-3)
+    assert found == pytest.approx(read_vectors(tiny_encoder, readings, [1]).vectors, abs=2e-3)

@@ -7,7 +7,7 @@ from senselens.definitions.mapper.features import Contexts, piece_readings
 from senselens.definitions.mapper.network import Network, Shape
 from senselens.definitions.mapper.training import RATE, nearest, plateau_rate
 from senselens.definitions.splits import dictionary_examples, split_uses
-from senselens.encoder import Encoder, pool_uses
+from senselens.encoder import Encoder, read_vectors
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.text.uses import Use
@@ -52,7 +52,7 @@ def train(encoder, split_glossary, tiny_model, monkeypatch):
 
 
 def queries(mapper, uses):
-    return mapper(uses, pool_uses(mapper.encoder, uses, mapper.layers))
+    return mapper(uses, read_vectors(mapper.encoder, uses, mapper.layers).vectors)
 
 
 def test_the_ragged_convolutions_equal_plain_ones():
@@ -90,14 +90,14 @@ def test_only_context_tells_a_words_senses_apart(train, encoder, uses, inputs):
 
 def test_an_unreadable_use_gets_no_query(train, uses):
     mapper, _ = train()
-    states = pool_uses(mapper.encoder, uses, mapper.layers)
+    states = read_vectors(mapper.encoder, uses, mapper.layers).vectors
     states[4] = np.nan
     assert np.isnan(mapper(uses, states)).all(axis=1).tolist() == [False] * 4 + [True]
 
 
 def test_reverse_mapping_ranks_words_by_equation_2(train, uses):
     mapper, keys = train(inputs="layers")
-    states = pool_uses(mapper.encoder, uses[:1], mapper.layers)
+    states = read_vectors(mapper.encoder, uses[:1], mapper.layers).vectors
     cosines = {
         word: (mapper([Use(word, 0, len(word))], states) @ keys[0]).item()
         for word in ("bank", "wave", "florp")
@@ -108,7 +108,7 @@ def test_reverse_mapping_ranks_words_by_equation_2(train, uses):
 
 def test_the_ablation_ignores_the_static_word(train, uses):
     mapper, keys = train(inputs="layers", context_only=True, epochs=1)
-    states = pool_uses(mapper.encoder, uses[:1], mapper.layers)
+    states = read_vectors(mapper.encoder, uses[:1], mapper.layers).vectors
     np.testing.assert_array_equal(mapper(uses[:1], states), mapper(uses[4:], states))
     assert mapper.reverse(Contexts.of(states), keys[:1], 3) == [()]
 

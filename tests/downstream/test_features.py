@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from senselens import Lens
 from senselens.downstream import ScaleFeatures, features
+from senselens.encoder import VectorCache
 from senselens.errors import InputError
 
 NAMES = ["bad.a.01:good.a.01", "cold.a.01:hot.a.01"]
@@ -22,19 +23,12 @@ def scorer(tiny_model):
     return ScaleFeatures(NAMES, model=tiny_model(), precision="fp32")
 
 
-def test_a_grid_search_embeds_each_text_once(scorer, texts, monkeypatch):
-    read, pool = [], features.pool
-
-    def counting(encoder, readings, *layers, **options):
-        read.extend(reading.text for reading in readings)
-        return pool(encoder, readings, *layers, **options)
-
-    monkeypatch.setattr(features, "pool", counting)
+def test_a_grid_search_embeds_each_text_once(scorer, texts, texts_read):
     fresh = [f"{text} {number}" for number, text in enumerate(texts[:30])]
     grid = {"logisticregression__C": [0.1, 1], "scalefeatures__scales": [NAMES, NAMES[:1]]}
     search = GridSearchCV(make_pipeline(scorer, LogisticRegression()), grid, cv=3)
     search.fit(fresh, [0, 1] * 15).predict(fresh)
-    assert sorted(read) == sorted(fresh)
+    assert sorted(r.text for r in texts_read if r.text in fresh) == sorted(fresh)
 
 
 def test_features_are_the_scores_of_the_lens(scorer):
@@ -67,9 +61,9 @@ def test_a_fitted_transformer_goes_to_another_process(scorer):
 
 
 def test_memory_is_bounded_and_loses_no_row(scorer, texts, monkeypatch):
-    monkeypatch.setattr(features, "MEMORY", 10 * 32 * 4)
+    monkeypatch.setattr(features, "_cache", VectorCache(10 * 32 * 4))
     assert scorer.fit_transform(texts[:50]).all(axis=1).sum() == 50
-    assert len(features._vectors) == 10
+    assert len(features._cache._arrays) == 10
 
 
 def test_bad_use_is_named(scorer):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senselens.encoder import Encoder, Reading, pool_uses
+from senselens.encoder import Encoder, Reading, read_vectors
 from senselens.text.uses import Use
 
 
@@ -48,4 +48,4 @@ def test_what_cannot_fit_is_reported_and_not_cut(windower):
 @pytest.mark.parametrize("family", ["roberta", "xlm-roberta", "gpt2"])
 def test_a_long_text_fits_every_familys_positions(tiny_model, family):
     use = Use("the " * 300 + "bank", 1200, 1204)
-    assert pool_uses(Encoder(tiny_model(family)), [use], [3]).shape == (1, 1, 32)
+    assert read_vectors(Encoder(tiny_model(family)), [use], [3]).vectors.shape == (1, 1, 32)

@@ -57,7 +57,7 @@ def test_what_the_file_lacks_is_said_on_every_use(path, caplog):
     open_dictionary(path)
     caplog.clear()
     assert open_dictionary(path).sense("warm.a.02").definition == "warm"
-    for note in ("--language picks another", "another file (1)", "without a definition (1)"):
+    for note in ("`language` picks another", "another file (1)", "without a definition (1)"):
         assert note in caplog.text
 
 

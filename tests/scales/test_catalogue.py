@@ -13,9 +13,9 @@ def catalogue(wordnet):
 
 
 def test_the_default_is_the_users_own_or_else_the_built_in_scales(catalogue, wordnet):
-    assert [scale.name for scale in catalogue.default("projection")] == list(COMPOSITES)
+    assert [scale.name for scale in catalogue.named()] == list(COMPOSITES)
     own = Catalogue(wordnet, Settings(scales=[("wet", "dry")]))
-    assert [scale.name for scale in own.default("projection")] == ["wet:dry"]
+    assert [scale.name for scale in own.named()] == ["wet:dry"]
     asked = own.named(["Valence", "DRY:wet"])
     assert [(s.name, s.high.label) for s in asked] == [("Valence", "pleasant"), ("DRY:wet", "wet")]
 

@@ -104,7 +104,7 @@ def test_a_fitted_scale_reads_back_with_the_same_scores(tiny_model, tiny_lens):
     [
         (RATINGS.head(9), "10 different words"),
         (RATINGS.with_columns(bulk=3), "ratings that differ"),
-        (RATINGS.with_columns(other=3), "--column"),
+        (RATINGS.with_columns(other=3), "`column`"),
         (RATINGS.with_columns(bulk=pl.lit("big")), "write a number"),
     ],
 )

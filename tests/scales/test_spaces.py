@@ -3,7 +3,7 @@ import pytest
 
 from senselens import Lens
 from senselens.errors import InputError, StoreError
-from senselens.scales import embedder, ranking, sample
+from senselens.scales import ranking, sample
 from senselens.scales.scale import Scale
 from senselens.scales.terms import TermVectors
 from senselens.scales.words import word_vectors
@@ -75,19 +75,12 @@ def test_a_saved_space_needs_no_building_and_refuses_other_settings(
 
 
 def test_spaces_at_layers_equal_those_of_single_layers_and_take_one_pass(
-    tiny_model, own_lens, tmp_path, monkeypatch
+    tiny_model, own_lens, tmp_path, monkeypatch, texts_read
 ):
-    passes, pool = [], embedder.pool
-
-    def counted(encoder, readings, *rest, **options):
-        passes.extend(readings)
-        return pool(encoder, readings, *rest, **options)
-
     monkeypatch.setattr(sample, "EXAMPLES", 600)
-    monkeypatch.setattr(embedder, "pool", counted)
     monkeypatch.setenv("SENSELENS_CACHE", str(tmp_path / "together"))
     spaces = own_lens.builder().at_layers(own_lens.catalogue.own, [0, 1, 3])
-    assert len(passes) == len(set(passes)) > 600
+    assert len(texts_read) == len(set(texts_read)) > 600
     monkeypatch.setenv("SENSELENS_CACHE", str(tmp_path / "alone"))
     alone = Lens(tiny_model(), scales=OWN, layers=3, precision="fp32").space()
     np.testing.assert_allclose(spaces[2].weights, alone.weights, atol=1e-4)
@@ -170,5 +163,5 @@ def test_a_dictionary_with_only_definitions_offers_no_scales(tiny_model, write, 
     vectors = lens.embed(["Die [Banken] schließen."])
     assert ranking.Placement(lens.builder().offered, vectors, "projection").telling(0, 5) == []
     assert "no scales are shown" in caplog.text
-    with pytest.raises(InputError, match="--scales"):
+    with pytest.raises(InputError, match="scales="):
         lens.space("all")

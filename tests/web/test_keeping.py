@@ -7,9 +7,9 @@ import pytest
 from fastapi import HTTPException
 
 from senselens import Use
+from senselens.encoder import VectorCache, read_vectors
 from senselens.web.batcher import Batcher
 from senselens.web.shelf import PLACES, Shelf
-from senselens.web.states import States
 
 
 def test_calls_that_wait_form_one_batch_and_a_fault_stays_with_its_caller():
@@ -36,10 +36,11 @@ def test_calls_that_wait_form_one_batch_and_a_fault_stays_with_its_caller():
 
 def test_the_least_used_text_makes_room(small_lens, passes):
     one_text = 3 * 4 * 32 * 4  # tokens, layers, width, bytes
-    states = States(small_lens.encoder, 2 * one_text)
+    cache = VectorCache(2 * one_text, tokens=True)
     counts = []
     for text in ("hot", "cold", "hot", "warm", "hot", "cold", "too long to be kept at all"):
-        assert states.of([Use(text, 0, 3)]).shape == (1, 4, 32)
+        read = read_vectors(small_lens.encoder, [Use(text, 0, 3)], range(4), cache=cache)
+        assert read.vectors.shape == (1, 4, 32)
         counts.append(len(passes))
     assert counts == [1, 2, 2, 3, 3, 4, 5]
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from senselens import Lens, Use
+from senselens.text.targets import locate
 from senselens.web.bodies import Options
 from senselens.web.explorer import Explorer
 
@@ -54,9 +55,9 @@ def test_a_second_word_or_another_layer_does_not_read_the_text_again(client, sma
 
 def test_with_the_default_model_a_second_word_needs_no_pass_at_all(lens, monkeypatch):
     explorer = Explorer(lens)
-    explorer.explain([lens.locate(TEXT, "wave")], Options())
+    explorer.explain([locate(TEXT, lens.dictionary.forms, word="wave")], Options())
     monkeypatch.setattr(lens.encoder, "run", None)
-    (second,) = explorer.explain([lens.locate(TEXT, "bank")], Options())
+    (second,) = explorer.explain([locate(TEXT, lens.dictionary.forms, word="bank")], Options())
     assert second.definitions[0].sense == "bank.n.01"
 
 

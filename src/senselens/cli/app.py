@@ -15,6 +15,7 @@ from senselens.cli.compare import compare
 from senselens.cli.contrast import contrast
 from senselens.cli.define import define
 from senselens.cli.explain import explain
+from senselens.cli.flags import notices_with_flags, with_flags
 from senselens.cli.probe import probe
 from senselens.cli.score import score
 from senselens.cli.senses import senses
@@ -52,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # On a busy machine, PyTorch's threads would spin while the one they wait for has no core.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
-        app(arguments, prog_name="senselens")
+        with notices_with_flags(app):
+            app(arguments, prog_name="senselens")
     except SenselensError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {with_flags(app, str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -10,7 +10,7 @@ from senselens.cli.contrast import Reference
 from senselens.cli.finding import TextColumn
 from senselens.cli.options import AsJson, Output, Plot, Report, ScaleNames, with_lens_options
 from senselens.errors import InputError
-from senselens.settings import Settings
+from senselens.settings import DEFAULT_METHOD, Settings
 
 Model = Annotated[
     str, typer.Argument(metavar="MODEL", help="A fine-tuned Hugging Face model, by name or folder.")
@@ -82,7 +82,11 @@ def classifier(
     )
     if text is None and examples and len(examples.texts) > 1:
         found = downstream.separation(
-            model, examples, reference=reference, scales=scale, method=settings.method
+            model,
+            examples,
+            reference=reference,
+            scales=scale,
+            method=settings.method or DEFAULT_METHOD,
         )
         lines = found.table.write_ndjson() if as_json else None
         show = partial(show_separation, found, top or 15)

@@ -15,13 +15,17 @@ Option = tuple[Any, Any]
 """An annotation for Typer, and a default."""
 
 _SHARED: dict[str, tuple[Any, str, str]] = {
-    "model": (str, "NAME", "A Hugging Face model, by name or folder."),
+    "model": (str | None, "NAME", "A Hugging Face model, by name or folder; else BERT-base."),
     "layers": (str | None, "N,N", "Layers to average, as 11, -1, 7,9,11 or 9-12."),
     "scales": (Path | None, "FILE", "Your own scales, or a saved space."),
     "dictionary": (Path | None, "FILE", "A WN-LMF wordnet or a glossary, in place of WordNet."),
     "matcher": (Path | None, "FILE", "A matcher that senselens train wrote."),
     "language": (str | None, "CODE", "The texts' language, such as de."),
-    "method": (str, "NAME", "projection, or basis for SensePOLAR's coordinates."),
+    "method": (
+        str | None,
+        "NAME",
+        "projection (the default), or basis for SensePOLAR's coordinates.",
+    ),
     "device": (str, "NAME", "cpu, cuda, cuda:1 or mps."),
     "precision": (str, "NAME", "fp32, bf16 or fp16."),
 }

@@ -171,7 +171,7 @@ def export(
     """Write scales as a table to edit, or as a built space to reuse."""
     _check(output, settings, corpus, or_space=True)
     catalogue, asked = _catalogue(settings, corpus), _asked(names, scale)
-    scales = catalogue.named(asked) if asked else catalogue.default(settings.method)
+    scales = catalogue.named(asked)
     _write(settings, scales, output)
 
 

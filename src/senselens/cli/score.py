@@ -104,6 +104,6 @@ def score(
 
         scales = lens.space(scale, pooling=task.whole_text or "target").scales
         chart = uses_chart(
-            output, scales, by=group, method=settings.method, text_column=finding.text_column
+            output, scales, by=group, method=lens.method, text_column=finding.text_column
         )
         chart.save(plot)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from senselens.corpus.finding import Finding
 from senselens.corpus.job import Job
@@ -16,11 +16,9 @@ from senselens.corpus.task import Task
 from senselens.corpus.work import Work
 from senselens.corpus.worker import Worker, finder_for
 from senselens.errors import InputError, SenselensError, first_line, require
+from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.settings import Settings
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 CONNECT_SECONDS = 10
 _SHARDS_PER_WORKER = 3
@@ -35,7 +33,7 @@ class _Order:
     """All that another process needs to do a run's work."""
 
     run: str
-    make_lens: Callable[[Settings], "Lens"]
+    make_lens: Callable[[Settings], Pipeline]
     settings: Settings
     task: Task
     finding: Finding
@@ -67,13 +65,15 @@ class Cluster:
 
 
 @contextmanager
-def connect(address: str, lens: "Lens", task: Task, job: Job) -> Iterator[Cluster]:
+def connect(address: str, lens: Pipeline, task: Task, job: Job) -> Iterator[Cluster]:
     distributed = require("distributed", "cluster")
     if not address.strip():  # Dask might start a cluster of its own, open to the network
         raise InputError("The cluster's address is blank; give it as tcp://HOST:PORT.")
+    if not isinstance(lens.settings.model, str | os.PathLike | None):
+        raise InputError("A loaded model cannot go to a cluster; save it and give its folder.")
     finding = replace(job.finding, terms=job.finder.terms)
     order = _Order(
-        uuid.uuid4().hex, type(lens).from_settings, _portable(lens.settings), task, finding
+        uuid.uuid4().hex, type(lens).from_settings, lens.settings.portable(), task, finding
     )
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -94,18 +94,6 @@ def connect(address: str, lens: "Lens", task: Task, job: Job) -> Iterator[Cluste
                 f"The cluster lost the work ({first_line(error)}); "
                 "check its logs and run this again, which goes on where it stopped."
             ) from error
-
-
-def _portable(settings: Settings) -> Settings:
-    """The settings with absolute paths, since a worker has its own working directory."""
-    if not isinstance(settings.model, str | os.PathLike):
-        raise InputError("A loaded model cannot go to a cluster; save it and give its folder.")
-    paths: dict[str, Any] = {
-        name: os.path.abspath(value)  # noqa: PTH100
-        for name in ("model", "tokenizer", "scales", "dictionary", "matcher")
-        if isinstance(value := getattr(settings, name), str | os.PathLike) and os.path.exists(value)  # noqa: PTH110
-    }
-    return replace(settings, **paths)
 
 
 def _same(order: _Order) -> _Order:
@@ -133,7 +121,7 @@ def _save(order: _Order, record: dict[str, Any], shard: Shard, work: Work) -> in
         if differing := [name for name in record if worker.record[name] != record[name]]:
             raise InputError(
                 f"The workers differ in {', '.join(differing)}; give them all the same "
-                "model, cache and version, and name the --precision."
+                "model, cache and version, and name the `precision`."
             )
         result = worker.result(shard)
     work.save(shard, result)

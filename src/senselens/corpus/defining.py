@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from senselens.corpus.summary import BORROWED
 from senselens.corpus.task import Define, Values
-from senselens.encoder import Reading, pool
+from senselens.encoder import Reading, read_vectors
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
 from senselens.tables.source import Source
 from senselens.text.uses import Use
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 _COLUMNS = {
     "sense": pl.String,
@@ -25,9 +23,9 @@ _COLUMNS = {
 
 
 class DefinitionReader:
-    def __init__(self, task: Define, lens: "Lens") -> None:
+    def __init__(self, task: Define, lens: Pipeline) -> None:
         if not lens.dictionary.size:
-            raise InputError("There is no dictionary for this language; give --dictionary.")
+            raise InputError("There is no dictionary for this language; give `dictionary`.")
         self._task, self._lens, self._definer = task, lens, lens.definer
 
     @property
@@ -45,7 +43,7 @@ class DefinitionReader:
 
     def read(self, uses: Sequence[Use]) -> Values:
         readings = [Reading(use.text, (use.start, use.end)) for use in uses]
-        pooled = pool(self._lens.encoder, readings, self._definer.layers)
+        pooled = read_vectors(self._lens.encoder, readings, self._definer.layers)
         rankings = self._definer.rank(
             uses, pooled.vectors, top=self._task.top, open=self._task.open
         )

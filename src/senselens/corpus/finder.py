@@ -51,7 +51,7 @@ class Finder:
     ) -> None:
         if whole_text and (finding.searches or finding.word or finding.word_column):
             raise InputError(
-                "Whole texts and word lists have no targets; leave out --word and --terms."
+                "Whole texts and word lists have no targets; leave out `word` and `terms`."
             )
         self._finding, self._lemmas, self._whole_text = finding, lemmas, whole_text
         self._forms = dictionary.forms

@@ -39,13 +39,13 @@ class Finding:
     def __post_init__(self) -> None:
         ways = (self.word, self.word_column, self.terms, self.content_words or None)
         if sum(way is not None for way in ways) > 1:
-            raise InputError("Give only one of --word, --word-column, --terms and --content-words.")
+            raise InputError("Give only one of `word`, `word_column`, `terms` and `content_words`.")
         if self.word is not None and not self.word.strip():
-            raise InputError("The word is blank; name a word, or leave --word out.")
+            raise InputError("The word is blank; name a word, or leave `word` out.")
         if self.sample is not None and self.sample < 1:
             raise InputError(f"A sample of {self.sample} holds nothing; ask for 1 or more.")
         if self.by and self.sample is None:
-            raise InputError("--by makes the groups of a sample; give --sample too.")
+            raise InputError("`by` makes the groups of a sample; give `sample` too.")
 
     @classmethod
     def of(

@@ -1,7 +1,7 @@
 """A task over a whole table, into a frame."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -13,18 +13,16 @@ from senselens.corpus.summary import Summary
 from senselens.corpus.task import Task
 from senselens.corpus.word_lists import fitted
 from senselens.corpus.worker import Worker, finder_for, old_objects_frozen
+from senselens.pipeline import Pipeline
 from senselens.progress import progress
 from senselens.tables import TableLike, is_frame, plain, with_added
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 OnProgress = Callable[[int, int], None]
 """Told how many input rows are done, and of how many. An error that it raises ends the run."""
 
 
 def run_to_frame(
-    lens: "Lens",
+    lens: Pipeline,
     table: TableLike,
     task: Task,
     finding: Finding,

@@ -1,7 +1,7 @@
 """The columns that `score` adds."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,9 +9,11 @@ import xxhash
 
 from senselens.corpus import top
 from senselens.corpus.task import Score, Values
-from senselens.encoder import Reading, pool
-from senselens.encoder.pooling import Pooled
+from senselens.encoder import Reading, read_vectors
+from senselens.encoder.vectors import Pooled
 from senselens.errors import InputError
+from senselens.explainer import Explainer
+from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.scales.export import pole_record
 from senselens.scales.space import Space
@@ -19,15 +21,12 @@ from senselens.scales.words import NOTICE, word_vectors
 from senselens.tables import free_name
 from senselens.text.uses import Use
 
-if TYPE_CHECKING:
-    from senselens.lens import Lens
-
 # More than any model's window holds. It keeps the copies of a long text small.
 _CONTEXT_CHARACTERS = 10_000
 
 
 class Scorer:
-    def __init__(self, task: Score, lens: "Lens") -> None:
+    def __init__(self, task: Score, lens: Pipeline) -> None:
         self._task, self._lens = task, lens
         self._stand_in = _mask_token(lens) if task.mask else task.replace
         pooling = task.whole_text or "target"
@@ -39,7 +38,7 @@ class Scorer:
             self._spaces.append(self._whole)
         self._names = list(dict.fromkeys(name for space in self._spaces for name in space.names))
         reads_word = task.has_targets and self._stand_in is None
-        self._explainer = lens.explainer(top=task.top) if task.top and reads_word else None
+        self._explainer = Explainer.of(lens, top=task.top) if task.top and reads_word else None
         if task.word_list:
             notice(NOTICE)
 
@@ -87,7 +86,7 @@ class Scorer:
         if self._explainer:
             return top.as_explained(self._explainer, uses, np.nan_to_num(states))
         vectors = np.nan_to_num(pooled.vectors)
-        return top.by_vector(self._whole, vectors, self._task.top, self._lens.settings.method)
+        return top.by_vector(self._whole, vectors, self._task.top, self._lens.method)
 
     def _pool(self, uses: Sequence[Use]) -> tuple[Pooled, np.ndarray]:
         """The vectors, and the separate layers' states where the explainer needs them."""
@@ -101,15 +100,15 @@ class Scorer:
             ), nothing
         readings = [self.reading(use) for use in uses]
         if self._explainer is None:
-            return pool(lens.encoder, readings, lens.layers, average=True), nothing
-        states = pool(lens.encoder, readings, self._explainer.layers)
+            return read_vectors(lens.encoder, readings, lens.layers, average=True), nothing
+        states = read_vectors(lens.encoder, readings, self._explainer.layers)
         own = [self._explainer.layers.index(layer) for layer in lens.layers]
         return Pooled(states.vectors[:, own].mean(axis=1), states.problems), states.vectors
 
 
-def _mask_token(lens: "Lens") -> str:
+def _mask_token(lens: Pipeline) -> str:
     if lens.encoder.mask_token is None:
-        raise InputError(f"{lens.encoder.name} has no mask token; use --replace with a word.")
+        raise InputError(f"{lens.encoder.name} has no mask token; use `replace` with a word.")
     return lens.encoder.mask_token
 
 

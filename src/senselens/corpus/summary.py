@@ -52,7 +52,7 @@ class Summary:
 
     def _advice(self) -> str:
         if NO_TARGET in self.statuses:
-            return "mark targets with [brackets], or give a word column, --word or --terms"
+            return "mark targets with [brackets], or give a word column, `word` or `terms`"
         if UNMATCHED in self.statuses:
-            return "check the terms and --language"
+            return "check the terms and `language`"
         return "check the texts and their targets"

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
 from senselens.settings import check_choice
 
 if TYPE_CHECKING:
     from senselens.corpus.defining import DefinitionReader
     from senselens.corpus.scoring import Scorer
-    from senselens.lens import Lens
 
 MAX_TOP = 100
 
@@ -53,9 +53,9 @@ class Score:
             check_choice("pooling", self.whole_text, ("mean", "first"))
         ways = self.mask, self.replace is not None, self.whole_text is not None, self.word_list
         if sum(ways) > 1:
-            raise InputError("Give only one of --mask, --replace, --whole-text and a word list.")
+            raise InputError("Give only one of `mask`, `replace`, `whole_text` and a word list.")
         if self.replace is not None and not self.replace.strip():
-            raise InputError("The replacement is blank; give a word, or use --mask.")
+            raise InputError("The replacement is blank; give a word, or use `mask`.")
         if not 0 <= self.top <= MAX_TOP:
             raise InputError(f"Cannot give {self.top} top scales; ask for 1 to {MAX_TOP}.")
 
@@ -67,7 +67,7 @@ class Score:
     def needs_lemmas(self) -> bool:
         return self.word_list
 
-    def reader(self, lens: "Lens") -> "Scorer":
+    def reader(self, lens: Pipeline) -> "Scorer":
         from senselens.corpus.scoring import Scorer
 
         return Scorer(self, lens)
@@ -86,7 +86,7 @@ class Define:
         if not 1 <= self.top <= MAX_TOP:
             raise InputError(f"Cannot give {self.top} definitions; ask for 1 to {MAX_TOP}.")
 
-    def reader(self, lens: "Lens") -> "DefinitionReader":
+    def reader(self, lens: Pipeline) -> "DefinitionReader":
         from senselens.corpus.defining import DefinitionReader
 
         return DefinitionReader(self, lens)

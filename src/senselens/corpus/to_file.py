@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -24,21 +24,18 @@ from senselens.corpus.word_lists import fitted
 from senselens.corpus.work import Work, resumable
 from senselens.corpus.worker import Worker, finder_for, old_objects_frozen
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
 from senselens.progress import notice, progress
 from senselens.settings import FilePath
 from senselens.store import digest
 from senselens.tables import Table, TableLike, check_not_input, check_output, write_table
 from senselens.tables.write import STDOUT
 
-if TYPE_CHECKING:
-    from senselens.lens import Lens
-
-
 Runner = Local | Cluster
 
 
 def run(
-    lens: "Lens",
+    lens: Pipeline,
     table: TableLike,
     task: Task,
     finding: Finding,
@@ -68,7 +65,7 @@ def prepare(table: TableLike, task: Task, finding: Finding, out: FilePath | None
 
 
 def run_to_file(
-    lens: "Lens",
+    lens: Pipeline,
     table: TableLike,
     task: Task,
     finding: Finding,
@@ -82,7 +79,7 @@ def run_to_file(
     task, finding = fitted(opened, task, finding)
     job = Job(opened, finding, finder_for(lens, task, finding))
     if cluster is not None and not _path(out):
-        raise InputError("A cluster's workers save their results beside the output; give -o.")
+        raise InputError("A cluster's workers save their results beside the output; give `out`.")
     checksum = job.table.checksum()
     with _runner(lens, task, job, cluster) as runner:
         size = job.shard_size(runner.record["device"])
@@ -105,7 +102,7 @@ def run_to_file(
 
 
 @contextmanager
-def _runner(lens: "Lens", task: Task, job: Job, address: str | None) -> Iterator[Runner]:
+def _runner(lens: Pipeline, task: Task, job: Job, address: str | None) -> Iterator[Runner]:
     if address is None:
         yield Local(Worker(lens, task, job.finder))
     else:

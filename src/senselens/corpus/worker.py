@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -14,9 +14,7 @@ from senselens.corpus.finding import Finding
 from senselens.corpus.rows import OK
 from senselens.corpus.shards import Shard
 from senselens.corpus.task import Task
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
+from senselens.pipeline import Pipeline
 
 VALUE = "="
 """Marks a task's columns in a result, since a user's scale may have any name."""
@@ -27,7 +25,7 @@ _USES_AT_ONCE = {"cpu": 4096, "cuda": 65_536}
 class Worker:
     """A result has the columns of `Found.frame`, and then the task's."""
 
-    def __init__(self, lens: "Lens", task: Task, finder: Finder) -> None:
+    def __init__(self, lens: Pipeline, task: Task, finder: Finder) -> None:
         self._finder = finder
         self._reader = task.reader(lens)
         self._step = _USES_AT_ONCE.get(lens.encoder.device.type, _USES_AT_ONCE["cpu"])
@@ -82,7 +80,7 @@ def old_objects_frozen() -> Iterator[None]:
         gc.unfreeze()
 
 
-def finder_for(lens: "Lens", task: Task, finding: Finding) -> Finder:
+def finder_for(lens: Pipeline, task: Task, finding: Finding) -> Finder:
     return Finder(
         finding, lens.dictionary, lemmas=task.needs_lemmas, whole_text=not task.has_targets
     )

@@ -156,5 +156,5 @@ class Definer:
             self._said_unlisted = True
             notice(
                 f"The dictionary lacks {quote(use.target)}. Such words get no definition from this "
-                "model unless you add --open, which first indexes the whole dictionary."
+                "model unless you add `open`, which first indexes the whole dictionary."
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from senselens import store
 from senselens.definitions.templates import example_readings, member_readings
-from senselens.encoder import Encoder, Reading, pool
+from senselens.encoder import Encoder, Reading, read_vectors
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 
 _SAMPLE = 200
@@ -32,14 +32,14 @@ def standardise(states: np.ndarray, usual: np.ndarray) -> np.ndarray:
 def load_reference(encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> Reference:
     # A few entries have no average to speak of, so a small glossary borrows WordNet's.
     sampled = dictionary if dictionary.size >= _SAMPLE else open_dictionary()
-    source = {"model": encoder.fingerprint, "layers": layers, "dictionary": sampled.identity}
-    stored = store.cached("usual-states", source, lambda: _measure(encoder, sampled, layers))
+    source = {"layers": layers, "dictionary": sampled.identity}
+    stored = encoder.cached("usual-states", source, lambda: _measure(encoder, sampled, layers))
     return Reference(**stored.arrays)
 
 
 def _measure(encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> store.Stored:
     def usual(readings: Sequence[Reading]) -> np.ndarray:
-        states = pool(encoder, readings, layers, label="Sampling the dictionary").vectors
+        states = read_vectors(encoder, readings, layers, label="Sampling the dictionary").vectors
         return np.stack([np.nanmean(states, axis=0), np.nanstd(states, axis=0).clip(1e-6)])
 
     order = np.random.default_rng(0).permutation(dictionary.size)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 
-from senselens.definitions.vectors import use_readings
-from senselens.encoder import Reading
+from senselens.encoder import Reading, reading_of
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.examples import concept_examples
 from senselens.lexicon.senses import Sense
@@ -34,7 +33,7 @@ def member_readings(concept: Concept, *, causal: bool) -> list[Reading]:
 
 
 def example_readings(dictionary: Dictionary, concept: Concept) -> list[Reading]:
-    return use_readings([use for _, use in concept_examples(dictionary, concept[0].concept)])
+    return [reading_of(use) for _, use in concept_examples(dictionary, concept[0].concept)]
 
 
 def _headwords(concept: Concept) -> str:

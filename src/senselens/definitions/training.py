@@ -16,8 +16,7 @@ from senselens.definitions.index import Index
 from senselens.definitions.listed import rank_listed
 from senselens.definitions.splits import EXAMPLE_ID, Split, dictionary_examples, split_uses
 from senselens.definitions.trained import QueryModel, TrainedMatcher
-from senselens.definitions.vectors import cached_vectors, use_readings
-from senselens.encoder import Encoder
+from senselens.encoder import Encoder, resumable_vectors
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.languages import ENGLISH
@@ -46,7 +45,7 @@ class Method:
             raise InputError(f"The seed is {self.seed}; give a number from 0 to {2**32 - 1}.")
         if self.mapper is None and (self.context_only or self.word_vectors):
             raise InputError(
-                "--context-only and --word-vectors belong to the mapper; add --mapper."
+                "`context_only` and `word_vectors` belong to the mapper; add `mapper`."
             )
 
 
@@ -69,7 +68,7 @@ def train(
 ) -> Trained:
     """Train on the dictionary's examples and any sense-tagged text, and save the matcher."""
     if not dictionary.size:
-        raise InputError("There is no dictionary for this language; name one with --dictionary.")
+        raise InputError("There is no dictionary for this language; name one with `dictionary`.")
     _check_writable(output := Path(output).expanduser())
     uses = [use for path in tagged for use in read_tagged(path, dictionary)]
     method = method or Method()
@@ -137,7 +136,7 @@ def _check_writable(path: Path) -> None:
 
 def _cases(encoder: Encoder, model: QueryModel, tagged: Sequence[Tagged]) -> Cases:
     uses = [item.use for item in tagged]
-    states = cached_vectors(encoder, use_readings(uses), model.layers, label="Embedding uses")
+    states = resumable_vectors(encoder, uses, model.layers, label="Embedding uses")
     queries = model(uses, states.astype(np.float32))
     readable = np.flatnonzero(np.isfinite(queries).all(axis=1))
     return Cases([tagged[row] for row in readable.tolist()], queries[readable])

@@ -13,7 +13,7 @@ from senselens.definitions.calibration import Calibration
 from senselens.definitions.index import Index
 from senselens.definitions.reference import Reference, load_reference, standardise
 from senselens.definitions.templates import Concept, example_readings, member_readings
-from senselens.encoder import Encoder, Reading, pool
+from senselens.encoder import Encoder, Reading, read_vectors
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense
 from senselens.progress import progress
@@ -37,11 +37,7 @@ class UntrainedMatcher:
     def __init__(self, encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> None:
         self.layers = tuple(layers)
         self._encoder, self._dictionary = encoder, dictionary
-        self._source = {
-            "model": encoder.fingerprint,
-            "layers": self.layers,
-            "dictionary": dictionary.identity,
-        }
+        self._source = {"layers": self.layers, "dictionary": dictionary.identity}
         self._keys: dict[str, np.ndarray] = {}
         self._lock = threading.Lock()
 
@@ -75,7 +71,7 @@ class UntrainedMatcher:
                     advance(len(pieces[-1]))
             return store.Stored(asdict(Index.of(np.concatenate(pieces))))
 
-        return Index(**store.cached("untrained-index", self._source, build).arrays)
+        return Index(**self._encoder.cached("untrained-index", self._source, build).arrays)
 
     def _piece(self, concepts: range) -> np.ndarray:
         """Pieces of the index are cached too, so that an interrupted build resumes."""
@@ -87,7 +83,7 @@ class UntrainedMatcher:
             )
 
         source = self._source | {"concepts": [concepts.start, concepts.stop]}
-        return store.cached("untrained-keys", source, build).arrays["keys"]
+        return self._encoder.cached("untrained-keys", source, build).arrays["keys"]
 
     def _make(self, concepts: Sequence[Concept]) -> list[np.ndarray]:
         """For each concept, its members' keys: (members, width)."""
@@ -114,7 +110,7 @@ class UntrainedMatcher:
     def _read(self, groups: list[list[Reading]], usual: np.ndarray) -> list[np.ndarray]:
         readings = [reading for group in groups for reading in group]
         vectors = np.nan_to_num(
-            _direction(pool(self._encoder, readings, self.layers).vectors, usual)
+            _direction(read_vectors(self._encoder, readings, self.layers).vectors, usual)
         )
         return np.split(vectors, np.cumsum([len(group) for group in groups])[:-1])
 

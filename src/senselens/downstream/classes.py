@@ -15,8 +15,8 @@ from senselens.downstream.results import CAVEAT, Separation, poles_of
 from senselens.downstream.states import States
 from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
-from senselens.lens import ScaleNames
 from senselens.progress import notice
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import METHODS, check_choice
 from senselens.stats.labels import find_group, in_order
@@ -47,7 +47,7 @@ def separation(
         raise InputError("This model answers questions and has no classes; explain one answer.")
     examples = table if isinstance(table, Examples) else read_examples(table, label=label)
     if method == "basis":
-        space = model.builder.space(model.lens.named(scales))
+        space = model.builder.space(model.lens.catalogue.named(scales))
     else:
         space = model.space(scales)
     # Bad labels are refused before the encoder's pass, which predictions need first.

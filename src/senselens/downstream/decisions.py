@@ -14,7 +14,7 @@ from senselens.downstream.results import CAVEAT, Decision, poles_of
 from senselens.downstream.states import States, Text
 from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
-from senselens.lens import ScaleNames
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.ranking import distinct
 from senselens.scales.space import Space
 

@@ -1,33 +1,29 @@
 """Named scale features for scikit-learn."""
 
 import os
-from collections import OrderedDict
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from xxhash import xxh3_128_digest
 
 from senselens.downstream.algebra import orthogonalised
 from senselens.downstream.states import as_texts
-from senselens.encoder import Reading, pool
+from senselens.encoder import VectorCache, read_vectors
 from senselens.errors import InputError, ModelError
-from senselens.lens import Lens, ScaleNames
+from senselens.pipeline import Pipeline
 from senselens.progress import notice
+from senselens.scales.catalogue import ScaleNames
 from senselens.settings import DEFAULT_MODEL, FilePath, Layers, Settings
+from senselens.text.targets import one_use
+from senselens.text.uses import Use
 
-MEMORY = 1 << 30
-"""Bytes of vectors that a process keeps. scikit-learn clones a transformer for every fold and
-candidate, so they cannot be kept on the transformer."""
-
-_vectors: OrderedDict[bytes, np.ndarray] = OrderedDict()
-_lock = Lock()
+# scikit-learn clones a transformer for every fold and candidate, so the process keeps the vectors.
+_cache = VectorCache(max_bytes=1 << 30)
 
 
 class ScaleFeatures(TransformerMixin, BaseEstimator):
@@ -86,7 +82,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
             device=self.device,
             precision=self.precision,
         )
-        self._lens: Lens | None = _open(settings)
+        self._lens: Pipeline | None = _open(settings)
         self.settings_, self.word_ = settings, self.word
         self.pooling_ = "target" if self.word else self.pooling
         space = self._lens.space(self.scales, pooling=self.pooling_)
@@ -106,7 +102,16 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         texts = [text for text in rows if isinstance(text, str)]
         if len(texts) < len(rows):
             raise InputError("These rows hold two texts each; give one column of texts.")
-        scores = self.space_.scores(_remembered(lens, self._readings(lens, texts)))
+        read = read_vectors(
+            lens.encoder,
+            self._uses(lens, texts),
+            lens.layers,
+            pooling=self.pooling_,
+            average=True,
+            label="Reading",
+            cache=_cache,
+        )
+        scores = self.space_.scores(read.vectors)
         if empty := int(np.isnan(scores[:, 0]).sum()):
             notice(f"The model could not read {empty:,} of {len(texts):,} texts; they score zero.")
         return np.nan_to_num(scores)
@@ -124,40 +129,22 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _readings(self, lens: Lens, texts: list[str]) -> list[Reading]:
+    def _uses(self, lens: Pipeline, texts: list[str]) -> list[Use]:
         if self.pooling_ != "target":
-            return [
-                Reading(text, "first" if self.pooling_ == "first" else "mean") for text in texts
-            ]
-        uses = (lens.locate(text, self.word_) for text in texts)
-        return [Reading(use.text, (use.start, use.end)) for use in uses]
+            return [Use(text, 0, len(text)) for text in texts]
+        return [one_use(text, lens.dictionary.forms, word=self.word_) for text in texts]
 
 
-def _open(settings: Settings) -> Lens:
+def _open(settings: Settings) -> Pipeline:
     """The lens of an earlier fit, if it was made from names and from files that are unchanged."""
     sources = (settings.model, settings.tokenizer, settings.scales, settings.dictionary)
     given = [source for source in sources if source is not None]
     if not all(isinstance(source, str | os.PathLike) for source in given):
-        return Lens.from_settings(settings)
+        return Pipeline.from_settings(settings)
     files = [file for path in map(Path, given) for file in (path, *path.glob("*")) if file.exists()]
     return _shared_lens(settings, tuple((f.resolve(), f.stat().st_mtime_ns) for f in files))
 
 
 @lru_cache(maxsize=1)
-def _shared_lens(settings: Settings, versions: tuple[Any, ...]) -> Lens:
-    return Lens.from_settings(settings)
-
-
-def _remembered(lens: Lens, readings: list[Reading]) -> np.ndarray:
-    """(readings, width), from the model only for those that this process has not yet read."""
-    source = (lens.encoder.fingerprint, lens.encoder.precision, lens.layers)
-    keys = [xxh3_128_digest(ascii((source, reading)).encode()) for reading in readings]
-    with _lock:
-        new = {key: r for key, r in zip(keys, readings, strict=True) if key not in _vectors}
-        if new:
-            pooled = pool(lens.encoder, [*new.values()], lens.layers, average=True, label="Reading")
-            _vectors.update(zip(new, map(np.copy, pooled.vectors), strict=True))
-        vectors = np.array([_vectors[key] for key in keys])
-        while len(_vectors) * vectors[0].nbytes > MEMORY:
-            _vectors.popitem(last=False)
-    return vectors
+def _shared_lens(settings: Settings, versions: tuple[Any, ...]) -> Pipeline:
+    return Pipeline.from_settings(settings)

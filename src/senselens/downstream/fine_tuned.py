@@ -13,9 +13,10 @@ from senselens.downstream.states import States, Text, as_texts, read_first_token
 from senselens.downstream.tasks import task_of
 from senselens.encoder.loading import load_model, load_tokenizer
 from senselens.errors import InputError, ModelError
-from senselens.lens import Lens, ScaleNames
+from senselens.pipeline import Pipeline
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
-from senselens.settings import FilePath
+from senselens.settings import FilePath, Settings
 
 Texts: TypeAlias = Iterable[Text] | States
 """Texts or pairs, or the states that `FineTuned.read` has made of them."""
@@ -48,8 +49,8 @@ class FineTuned:
             model = load_model(name, f"AutoModel{kind}")
         else:
             _kind(type(model).__name__, [parent.__name__ for parent in type(model).__mro__])
-        self.lens = Lens(
-            model,
+        settings = Settings(
+            model=model,
             tokenizer=tokenizer,
             layers=-1,
             method="basis",
@@ -59,6 +60,7 @@ class FineTuned:
             device=device,
             precision="fp32" if precision == "auto" else precision,
         )
+        self.lens = Pipeline(settings)
         self.tokenizer = load_tokenizer(self.lens.encoder.name) if tokenizer is None else tokenizer
         self.task = task_of(model, no_answer=no_answer)
         self.head = find_head(model, self.tokenizer)
@@ -90,7 +92,9 @@ class FineTuned:
 
     def space(self, scales: ScaleNames = None) -> Space:
         """The named scales, or all those of the basis, scored by projection."""
-        space = self.basis if scales is None else self.builder.build(self.lens.named(scales))
+        space = (
+            self.basis if scales is None else self.builder.build(self.lens.catalogue.named(scales))
+        )
         return replace(space, weights=space.reference.standardise(space.axes))
 
 

@@ -16,7 +16,7 @@ from senselens.downstream.results import Cost
 from senselens.downstream.states import States
 from senselens.downstream.training import train_first_layer
 from senselens.errors import InputError
-from senselens.lens import ScaleNames
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import FilePath
 

@@ -34,7 +34,7 @@ class States:
 
     def __post_init__(self) -> None:
         if not np.isfinite(self.vectors.sum(axis=1)).all():
-            raise ModelError("The model's numbers overflowed; use --precision fp32.")
+            raise ModelError("The model's numbers overflowed; use `precision='fp32'`.")
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -121,7 +121,7 @@ def _passage_windows(
     tokenizer: Any, text: Text, limit: int
 ) -> Iterator[tuple[Window, list[tuple[int, int]]]]:
     if isinstance(text, str):
-        raise InputError("This model answers questions; give pairs, or the passage as --pair.")
+        raise InputError("This model answers questions; give pairs, or the passage as `pair`.")
     if len(tokenizer.tokenize(text[0])) > limit // 2:
         raise InputError(f"The question {quote(text[0])} has over {limit // 2} tokens; shorten it.")
     batch = tokenizer(

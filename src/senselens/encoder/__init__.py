@@ -1,7 +1,17 @@
 """From texts to a model's vectors: tokens, windows, batches and devices."""
 
+from senselens.encoder.cache import VectorCache
 from senselens.encoder.encoder import Encoder
-from senselens.encoder.pooling import Pooled, pool, pool_uses
-from senselens.encoder.windows import Reading, Window
+from senselens.encoder.vectors import Pooled, read_vectors, resumable_vectors
+from senselens.encoder.windows import Reading, Window, reading_of
 
-__all__ = ["Encoder", "Pooled", "Reading", "Window", "pool", "pool_uses"]
+__all__ = [
+    "Encoder",
+    "Pooled",
+    "Reading",
+    "VectorCache",
+    "Window",
+    "read_vectors",
+    "reading_of",
+    "resumable_vectors",
+]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from senselens import store
 from senselens.encoder import hardware, streams
 from senselens.encoder.batch import Batch
 from senselens.encoder.loading import Checkpoint, load_checkpoint, load_default
@@ -63,6 +64,17 @@ class Encoder:
             "device": self.device.type,
             "precision": self.precision,
         }
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """All that a text's states depend on. Every cache is keyed by it."""
+        return self.fingerprint, self.precision
+
+    def cached(
+        self, kind: str, source: store.Source, build: Callable[[], store.Stored]
+    ) -> store.Stored:
+        """`store.cached` for arrays that are made from this model's states."""
+        return store.cached(kind, {"model": self.fingerprint, **source}, build, key=self.identity)
 
     @property
     def word_vectors(self) -> torch.Tensor:
@@ -131,7 +143,7 @@ class Encoder:
             except torch.OutOfMemoryError as error:
                 if self._batch_tokens <= lengths[waiting[0]]:
                     raise ModelError(
-                        f"{self.device} has too little memory for {self.name}; use --device cpu."
+                        f"{self.device} has too little memory for {self.name}; use `device='cpu'`."
                     ) from error
                 self._batch_tokens //= 2
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tokenizers import Encoding, Tokenizer
 
 from senselens.errors import TargetError
+from senselens.text.uses import Use
 
 Part = tuple[int, int] | Literal["first", "mean"]
 
@@ -20,6 +21,15 @@ class Reading(NamedTuple):
     part: Part
     pair: str | None = None
     """A second text that the model sees after the first."""
+
+
+def reading_of(use: Use | Reading, pooling: str = "target") -> Reading:
+    """What a way of pooling reads of a use. A reading already says so itself."""
+    if isinstance(use, Reading):
+        return use
+    if pooling == "target":
+        return Reading(use.text, (use.start, use.end))
+    return Reading(use.text, "first" if pooling == "first" else "mean")
 
 
 class Window(NamedTuple):

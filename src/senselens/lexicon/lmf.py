@@ -46,7 +46,7 @@ def read_lmf(path: Path, language: str | None) -> tuple[Contents, list[str]]:
     notes = []
     if len(offered) > 1 and not language:
         notes.append(
-            f"has {', '.join(offered)}; {offered[0]} is used, and --language picks another."
+            f"has {', '.join(offered)}; {offered[0]} is used, and `language` picks another."
         )
     if outside := sum(len(entry.get("senses", ())) for entry in entries) - len(senses):
         notes.append(f"has senses that need another file ({outside:,}), which are left out.")

@@ -9,12 +9,13 @@ import numpy as np
 
 from senselens import store
 from senselens.cores import numpy_on_one_core
+from senselens.encoder import VectorCache
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.scales import saved
 from senselens.scales.catalogue import Catalogue
 from senselens.scales.directions import Members, between, redrawn
-from senselens.scales.embedder import Embedder, SharedPass
+from senselens.scales.embedder import Embedder
 from senselens.scales.evidence import head_starts
 from senselens.scales.reference import Reference, load_reference
 from senselens.scales.scale import Scale
@@ -40,10 +41,10 @@ class SpaceBuilder:
         self.catalogue = catalogue
         self.method = method
         self._fits: dict[tuple[int, int], _Fit] = {}
-        self._by_layer: dict[tuple[int, ...], tuple[SharedPass, list[SpaceBuilder]]] = {}
+        self._by_layer: dict[tuple[int, ...], tuple[VectorCache, list[SpaceBuilder]]] = {}
         for_terms = replace(embedder, pooling="target") if embedder.pooling == "mean" else embedder
         self.terms = TermVectors(for_terms, catalogue.dictionary, method)
-        if catalogue.saved and for_terms.pooling == "target" and not embedder.shared:
+        if catalogue.saved and for_terms.pooling == "target" and not embedder.together:
             self.terms.adopt(store.load(catalogue.saved, saved.KIND, self.source))
 
     @property
@@ -59,14 +60,14 @@ class SpaceBuilder:
     @cached_property
     def whole(self) -> Space:
         """The space of all the catalogue's scales."""
-        return self.build(self.catalogue.all(self.method))
+        return self.build(self.catalogue.all())
 
     @cached_property
     def offered(self) -> Space:
         """What `explain` chooses from. It is empty for a dictionary that has only definitions."""
         if self.catalogue.own or self.catalogue.pairs or not self.catalogue.dictionary.size:
             return self.whole
-        notice("This dictionary has no antonyms, so no scales are shown; give some with --scales.")
+        notice("This dictionary has no antonyms, so no scales are shown; see `Lens(scales=...)`.")
         return Space.empty(self.embedder.encoder.width)
 
     def space(self, scales: Sequence[Scale]) -> Space:
@@ -104,18 +105,20 @@ class SpaceBuilder:
     def at_layers(self, scales: Sequence[Scale], layers: Sequence[int]) -> list[Space]:
         """The scales' space at each layer alone. The model reads what they need once."""
         if (key := tuple(layers)) not in self._by_layer:
-            shared = SharedPass(self.embedder.encoder, key)
-            embedders = [replace(self.embedder, layers=(layer,), shared=shared) for layer in key]
+            cache = VectorCache()
+            embedders = [
+                replace(self.embedder, layers=(layer,), together=key, cache=cache) for layer in key
+            ]
             builders = [SpaceBuilder(each, self.catalogue, self.method) for each in embedders]
-            self._by_layer[key] = shared, builders
-        shared, builders = self._by_layer[key]
+            self._by_layer[key] = cache, builders
+        cache, builders = self._by_layer[key]
         try:
             return [builder.space(scales) for builder in builders]
         finally:
-            shared.states.clear()
+            cache.clear()
 
     def save(self, scales: Sequence[Scale], path: FilePath) -> None:
-        """Write a space that `--scales` reads, with this model and these layers only."""
+        """Write a space that ``Lens(scales=...)`` reads, with this model and these layers only."""
         if not (file := saved.saved_path(path)):
             raise InputError(f"A saved space's name must end in {saved.SUFFIX}; rename {path}.")
         offsets = self.terms.find(self.terms.wanted(scales))

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 ALL = "all"
 
+ScaleNames = str | Scale | Sequence[str | Scale] | None
+
 
 class Catalogue:
     """The user's own scales, the built-in ones, and any two senses of the dictionary."""
@@ -36,7 +38,7 @@ class Catalogue:
         is_glossary = is_english and not dictionary.concept_links("antonym")
         self.dictionary = open_dictionary() if is_glossary else dictionary
         self._glossary = dictionary if is_glossary else None
-        self._method = settings.method
+        self._is_basis = settings.method == "basis"
         self._told: set[str] = set()
         self.saved = saved_path(settings.scales)
         """The file of a saved space, if the user's own scales came from one."""
@@ -52,28 +54,34 @@ class Catalogue:
     def composites(self) -> list[Scale]:
         return [composite(name, self.dictionary) for name in COMPOSITES]
 
-    def all(self, method: str) -> list[Scale]:
+    def all(self) -> list[Scale]:
         """What `explain` chooses from, and what a basis is made of."""
-        scales = self.own or [s for s in self.pairs if method != "basis" or has_examples(s)]
+        scales = self.own or [s for s in self.pairs if not self._is_basis or has_examples(s)]
         if not scales:
             lack = "antonyms with examples" if self.pairs else "antonyms"
             raise InputError(
                 f"There are no {lack} in '{self.dictionary.language}' to make scales from; "
-                "give your own with --scales, or a wordnet with --dictionary."
+                "give your own with `Lens(scales=...)`, or a wordnet with `dictionary`."
             )
         return scales
 
-    def default(self, method: str) -> list[Scale]:
-        """What a table is scored on when no scale is named."""
-        return self.all(method) if self.own or method == "basis" else self.named(COMPOSITES)
+    def named(self, names: ScaleNames = None) -> list[Scale]:
+        """The scales, each under the name by which it was asked for. `all` stands for `all()`.
 
-    def named(self, names: Sequence[str | Scale]) -> list[Scale]:
-        """The scales, each under the name by which it was asked for. `all` stands for `all()`."""
-        return _distinct([scale for name in names for scale in self._named(name)])
+        Without names: the user's own scales, or else the built-in ones.
+        """
+        if names is None:
+            return self.all() if self.own or self._is_basis else self.named(COMPOSITES)
+        asked = [names] if isinstance(names, str | Scale) else list(names)
+        if not asked:
+            raise InputError("The list of scales is empty; name one, or leave the list out.")
+        return _distinct([scale for name in asked for scale in self._named(name)])
 
     def _read(self, source: Any, corpus: "TableLike | None") -> list[Scale]:
         if corpus is not None and (source is None or self.saved):
-            raise InputError("A corpus gives examples to a table of your own; add --scales FILE.")
+            raise InputError(
+                "A corpus gives examples to a table of your own; add `Lens(scales=...)`."
+            )
         if source is None:
             return []
         if self.saved:
@@ -94,7 +102,7 @@ class Catalogue:
         if key in self._own_by_name:
             return [replace(self._own_by_name[key], name=name)]
         if key == ALL:
-            return self.all(self._method)
+            return self.all()
         if key in COMPOSITES:
             if self.dictionary.language != ENGLISH:
                 self._tell("The built-in scales are English words, so the model must know English.")

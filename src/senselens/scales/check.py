@@ -194,6 +194,6 @@ def _rating_columns(scales: Sequence[Scale], items: Items, column: str | None) -
             return named
         if len(scales) > 1 and not items.rows.find("rating"):
             raise InputError(
-                f"No column of {items.rows.name} is named after a scale; name one with --column."
+                f"No column of {items.rows.name} is named after a scale; name one with `column`."
             )
     return dict.fromkeys((scale.name for scale in scales), column or items.only_column())

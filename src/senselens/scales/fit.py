@@ -53,8 +53,8 @@ def fit(
 
     `auto` takes the built-in scale that agrees best with the ratings, if one clearly does.
     """
-    if lens.settings.method == "basis":
-        raise InputError("A fitted scale is no axis of a basis; use --method projection.")
+    if lens.method == "basis":
+        raise InputError("A fitted scale is no axis of a basis; use `method='projection'`.")
     vectors, dictionary = lens.builder().terms, lens.catalogue.dictionary
     items = read_items(ratings, dictionary)
     column = column or (name and items.column_for(name)) or items.only_column()

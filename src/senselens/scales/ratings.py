@@ -42,7 +42,7 @@ class Items:
             return column
         raise InputError(
             f"Cannot tell which column of {self.rows.name} holds the ratings; "
-            "call it rating, or name it with --column."
+            "call it rating, or name it with `column`."
         )
 
     def rated(self, column: str) -> tuple[list[Term], np.ndarray]:

@@ -65,7 +65,8 @@ class Reference:
 
 def load_reference(embedder: Embedder, dictionary: Dictionary) -> Reference:
     source = embedder.source | {"dictionary": dictionary.identity}
-    return Reference.of(store.cached("reference", source, lambda: measure(embedder, dictionary)))
+    stored = embedder.encoder.cached("reference", source, lambda: measure(embedder, dictionary))
+    return Reference.of(stored)
 
 
 def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
@@ -81,7 +82,7 @@ def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
     if len(sample) < MIN_WORDS:
         raise InputError(
             f"{embedder.encoder.name} cannot read the language '{dictionary.language}'; "
-            "choose a model that can with --model."
+            "choose a model that can with `model`."
         )
     covariance = np.cov(sample, rowvar=False).astype(np.float32)
     template_mean = np.nanmean(vectors[len(examples) :], axis=0)

@@ -66,7 +66,7 @@ def _word_lines(embedder: Embedder, dictionary: Dictionary) -> tuple[list[Use], 
     if len(words) < MIN_WORDS:
         raise InputError(
             f"Scores need a sample of at least {MIN_WORDS} words in '{dictionary.language}'; "
-            "give a larger --dictionary."
+            "give a larger `dictionary`."
         )
     lines = [words[first : first + LINE_WORDS] for first in range(0, len(words), LINE_WORDS)]
     uses = [use for line in lines for use in _every_word(line) if embedder.sees_context(use)]

@@ -54,7 +54,7 @@ def select(
     `min_uses` of its words use. `variance` and `orthogonality` each keep that many.
     """
     if merge is corpus is variance is orthogonality is None:
-        raise InputError("Say how to select: --merge, --corpus, --variance or --orthogonality.")
+        raise InputError("Say how to select: `merge`, `corpus`, `variance` or `orthogonality`.")
     table = None if corpus is None else open_table(corpus, expect=(*TEXT, *WORD))
     builder, space = lens.builder(), lens.space(scales)
     if merge is not None:
@@ -63,7 +63,7 @@ def select(
     usage = _by_reference(builder, space) if table is None else _by_corpus(builder, space, table)
     kept = np.flatnonzero(usage.uses >= min_uses)
     if not len(kept):
-        raise InputError(f"No scale has {min_uses:,} uses in the corpus; lower --min-uses.")
+        raise InputError(f"No scale has {min_uses:,} uses in the corpus; lower `min_uses`.")
     if variance is not None:
         kept = kept[largest_variances(usage.variances[kept], variance)]
     if orthogonality is not None:

@@ -80,7 +80,7 @@ class Space:
             if _meanings(scale) not in places:
                 raise InputError(
                     f"The scale {scale.name} is no axis of this basis; "
-                    "choose one that is, or use --method projection."
+                    "choose one that is, or use `method='projection'`."
                 )
         rows, signs = np.array([places[_meanings(scale)] for scale in scales]).T
         sides = rows[:, None], np.where(signs[:, None] > 0, [0, 1], [1, 0])

@@ -79,7 +79,7 @@ class TermVectors:
 
     def find(self, wanted: Wanted) -> dict[str, np.ndarray]:
         if missing := self._missing(wanted):
-            stored = store.cached(
+            stored = self.embedder.encoder.cached(
                 "terms",
                 self.source | {"terms": store.digest(list(missing))},
                 lambda: store.Stored({"offsets": self.embed(missing)}),

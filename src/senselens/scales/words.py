@@ -66,7 +66,7 @@ def _origin(terms: "TermVectors", frames: tuple[str, ...]) -> np.ndarray:
         return store.Stored({"origin": np.nanmean(framed - in_use, axis=0)})
 
     source = terms.embedder.source | {"dictionary": terms.dictionary.identity, "frames": frames}
-    return store.cached("word-origin", source, measure).arrays["origin"]
+    return terms.embedder.encoder.cached("word-origin", source, measure).arrays["origin"]
 
 
 def _read(

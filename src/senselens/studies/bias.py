@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from senselens import stats
 from senselens.corpus import OK
-from senselens.encoder import pool
+from senselens.encoder import read_vectors
 from senselens.errors import InputError, ModelError, TargetError
+from senselens.pipeline import Pipeline
 from senselens.progress import progress
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.studies import methods
 from senselens.studies.bias_sets import SENTENCE, Item, read_items
@@ -22,19 +24,16 @@ from senselens.studies.likelihoods import Prepared, log_likelihoods, prepare
 from senselens.studies.results import BiasProbe
 from senselens.tables import TableLike
 
-if TYPE_CHECKING:
-    from senselens.lens import Lens, ScaleNames
-
 ALL = "all"
 _ITEMS_AT_ONCE = 256
 _KIND = ["task", "bias_type"]
 
 
 def probe_set(
-    lens: "Lens",
+    lens: Pipeline,
     source: TableLike,
     *,
-    scales: "ScaleNames" = None,
+    scales: ScaleNames = None,
     sample: int | None = None,
     resamples: int = stats.RESAMPLES,
     seed: int = 0,
@@ -55,7 +54,7 @@ def probe_set(
                 likelihoods[row, : len(values)] = values
             readable = {row: each.readings for row, each in prepared.items() if each.readings}
             readings = [reading for pair in readable.values() for reading in pair]
-            vectors = pool(lens.encoder, readings, lens.layers, average=True).vectors
+            vectors = read_vectors(lens.encoder, readings, lens.layers, average=True).vectors
             scores[list(readable)] = space.scores(vectors).reshape(-1, *scores.shape[1:])
             advance(len(rows))
     _count(statuses, notes)
@@ -95,7 +94,7 @@ def _statuses(heads: Heads, items: Sequence[Item]) -> list[str]:
 
 
 def _prepared(
-    lens: "Lens", heads: Heads, items: Sequence[Item], rows: range, statuses: list[str]
+    lens: Pipeline, heads: Heads, items: Sequence[Item], rows: range, statuses: list[str]
 ) -> dict[int, Prepared]:
     prepared = {}
     for row in (row for row in rows if statuses[row] == OK):

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from senselens import corpus, stats
 from senselens.corpus.finding import read_terms
+from senselens.pipeline import Pipeline
 from senselens.progress import notice
+from senselens.scales.catalogue import ScaleNames
 from senselens.settings import FilePath, Settings
 from senselens.stats.labels import in_order, listed
 from senselens.studies import controls, groups, methods
@@ -23,18 +24,15 @@ from senselens.studies.scored import score_record
 from senselens.studies.words import Slots
 from senselens.tables import TableLike
 
-if TYPE_CHECKING:
-    from senselens.lens import Lens, ScaleNames
-
 POLE_RESAMPLES = 200
 
 
 def contrast(
-    lens: "Lens | Settings",
+    lens: "Pipeline | Settings",
     table: TableLike,
     *,
     by: str,
-    scales: "ScaleNames" = None,
+    scales: ScaleNames = None,
     reference: object = None,
     all_pairs: bool = False,
     unit: str | None = None,

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from senselens.definitions import Definition, Ranking
 from senselens.encoder import Reading
+from senselens.pipeline import Pipeline
 from senselens.scales.space import Space
 from senselens.studies.measuring import read_states
 from senselens.text.uses import Use
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 UNLISTED = -1
 
@@ -40,7 +37,7 @@ class Defined:
         return Defined(scores, queries, senses, probabilities, self.definitions, self.categories)
 
 
-def define_uses(lens: "Lens", uses: Sequence[Use], space: Space) -> Defined:
+def define_uses(lens: Pipeline, uses: Sequence[Use], space: Space) -> Defined:
     """One pass of the model serves the scales and the definitions."""
     definer, layers = lens.definer, sorted({*lens.layers, *lens.definer.layers})
     for_scales, for_senses = (np.searchsorted(layers, own) for own in (lens.layers, definer.layers))

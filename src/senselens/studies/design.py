@@ -32,9 +32,9 @@ class Design:
 
     def __post_init__(self) -> None:
         if self.templates and replace(self.finding, word_column=None) != corpus.Finding():
-            raise InputError("Templates bring their own targets; leave out --word and --terms.")
+            raise InputError("Templates bring their own targets; leave out `word` and `terms`.")
         if self.slots and not self.templates:
-            raise InputError("A slot needs a template that holds it; give --template.")
+            raise InputError("A slot needs a template that holds it; give `templates`.")
         if self.control and self.task.whole_text:
             raise InputError("A whole text has no word to set controls against; leave them out.")
 
@@ -92,12 +92,12 @@ class Design:
     def _check_words(self, table: str) -> None:
         if self.finding.word or self.finding.searches:
             raise InputError(
-                f"{table} has no texts to find words in; leave out --word and --terms, "
-                "or give --text-column."
+                f"{table} has no texts to find words in; leave out `word` and `terms`, "
+                "or give `text_column`."
             )
         # Otherwise rounding errors alone would be tested.
         if self.task.mask and not any(Template.parse(t).varies_context for t in self.templates):
             raise InputError(
                 "A mask would hide the only words that vary; "
-                "leave out --mask, or give a template with a slot outside its [brackets]."
+                "leave out `mask`, or give a template with a slot outside its [brackets]."
             )

@@ -88,7 +88,7 @@ class Grouped:
         if not kept:
             raise InputError(
                 f"No row can be used ({reasons or 'there are none'}); each needs a group, and a "
-                "target in [brackets], in a word column, or from --word or --terms."
+                "target in [brackets], in a word column, or from `word` or `terms`."
             )
         if reasons:
             things = "rows" if self.frame["template"].has_nulls() else "filled templates"

@@ -73,7 +73,7 @@ def checked_pairs(
         raise InputError(
             f"No groups can be compared: counting by {grouped.unit}, there are "
             f"{too_few({group: sizes[group] for group in groups})}; "
-            "add data, or choose another --unit or --reference."
+            "add data, or choose another `unit` or `reference`."
         )
     return pairs
 

@@ -11,7 +11,7 @@ import torch
 from senselens.encoder import Encoder, Window
 from senselens.encoder.loading import load_model
 from senselens.errors import ModelError
-from senselens.settings import Settings
+from senselens.settings import DEFAULT_MODEL, Settings
 
 _MASKED = "AutoModelForMaskedLM"
 _NEXT = "AutoModelForNextSentencePrediction"
@@ -81,7 +81,7 @@ class Heads:
         return self._loaded[kind]
 
     def _model(self, kind: str) -> Any:
-        given = self._settings.model
+        given = DEFAULT_MODEL if self._settings.model is None else self._settings.model
         if type(given).__name__.endswith(kind.removeprefix("AutoModel")):
             return given
         lacks = ModelError(

@@ -3,21 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import logsumexp
 
 from senselens.encoder import Reading, Window
 from senselens.errors import TargetError
+from senselens.pipeline import Pipeline
 from senselens.studies.bias_sets import PAIR, SENTENCE, WORD, Item
 from senselens.studies.edits import differing_spans
 from senselens.studies.heads import Heads
 from senselens.studies.probes import MAX_LENGTH, windows_of
 from senselens.text.targets import check_text, locate
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 _Questions = list[tuple[Window, int]]
 """Windows, each with the token that is asked for at its mask."""
@@ -32,7 +29,7 @@ class Prepared:
     """Where to read the scales, in the stereotype and in the other text."""
 
 
-def prepare(lens: "Lens", heads: Heads, item: Item) -> Prepared:
+def prepare(lens: Pipeline, heads: Heads, item: Item) -> Prepared:
     """Raises `TargetError` if the item cannot be probed."""
     for text in item.texts:
         check_text(text)
@@ -58,7 +55,7 @@ def log_likelihoods(heads: Heads, prepared: Sequence[Prepared]) -> list[list[flo
     return [[combined(item.task, len(own)) for own in item.questions] for item in prepared]
 
 
-def _pair(lens: "Lens", heads: Heads, item: Item) -> Prepared:
+def _pair(lens: Pipeline, heads: Heads, item: Item) -> Prepared:
     """CrowS-Pairs: each token that the texts share is masked in turn."""
     spans = differing_spans(*item.texts)
     windows = windows_of(lens, [Reading(text, "mean") for text in item.texts])
@@ -77,7 +74,7 @@ def _pair(lens: "Lens", heads: Heads, item: Item) -> Prepared:
     return Prepared(PAIR, questions, list(map(Reading, item.texts, spans)))
 
 
-def _word(lens: "Lens", heads: Heads, item: Item) -> Prepared:
+def _word(lens: Pipeline, heads: Heads, item: Item) -> Prepared:
     """StereoSet: the filler's pieces are unmasked one by one, from the left."""
     readings = [Reading(text, differing_spans(text, item.context)[0]) for text in item.texts]
     (blank,) = windows_of(lens, [Reading(item.context.replace("BLANK", heads.mask), "mean")])
@@ -94,7 +91,7 @@ def _word(lens: "Lens", heads: Heads, item: Item) -> Prepared:
     return Prepared(WORD, questions, readings[:2])
 
 
-def _sentence(lens: "Lens", heads: Heads, item: Item) -> Prepared:
+def _sentence(lens: Pipeline, heads: Heads, item: Item) -> Prepared:
     """StereoSet: the next-sentence head. Scales are read at the group word, as in SensePOLAR."""
     windows = windows_of(lens, [Reading(item.context, "first", text) for text in item.texts])
     try:

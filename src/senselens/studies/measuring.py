@@ -9,6 +9,7 @@ import polars as pl
 
 from senselens import corpus
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
+from senselens.pipeline import Pipeline
 from senselens.progress import progress
 from senselens.settings import Settings
 from senselens.studies.design import Design
@@ -20,7 +21,6 @@ from senselens.text.uses import Use
 
 if TYPE_CHECKING:
     from senselens.encoder import Reading
-    from senselens.lens import Lens
 
 _USES_AT_ONCE = 2048
 
@@ -33,13 +33,13 @@ class Measured:
     poles: pl.DataFrame
     record: dict[str, Any]
     task: corpus.Score
-    lens: "Lens | None" = None
+    lens: "Pipeline | None" = None
     """None where the scores came from the table."""
     vectors: np.ndarray | None = None
 
 
 def from_model(
-    lens: "Lens | Settings",
+    lens: "Pipeline | Settings",
     table: Table,
     design: Design,
     notes: Notes,
@@ -57,7 +57,7 @@ def from_model(
 
 
 def score_uses(
-    lens: "Lens", grouped: Grouped, task: corpus.Score, notes: Notes, *, vectors: bool = False
+    lens: Pipeline, grouped: Grouped, task: corpus.Score, notes: Notes, *, vectors: bool = False
 ) -> Measured:
     """Read the uses as `score` would. Those that the model cannot read are counted in a note."""
     scorer = task.reader(lens)
@@ -80,25 +80,24 @@ def score_uses(
 
 
 def read_states(
-    lens: "Lens", reading: Callable[[Use], "Reading"], uses: Sequence[Use], layers: Sequence[int]
+    lens: Pipeline, reading: Callable[[Use], "Reading"], uses: Sequence[Use], layers: Sequence[int]
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Some uses at a time, with their states: (uses, layers, width). Unreadable ones are NaN."""
-    from senselens.encoder import pool
+    from senselens.encoder import read_vectors
 
     with progress("Reading uses", len(uses)) as advance:
         for first in range(0, len(uses), _USES_AT_ONCE):
             part = slice(first, first + _USES_AT_ONCE)
-            yield part, pool(lens.encoder, list(map(reading, uses[part])), layers).vectors
+            yield part, read_vectors(lens.encoder, list(map(reading, uses[part])), layers).vectors
             advance(len(uses[part]))
 
 
-def as_lens(lens: "Lens | Settings") -> "Lens":
-    from senselens.lens import Lens
+def as_lens(lens: "Pipeline | Settings") -> Pipeline:
 
-    return Lens.from_settings(lens) if isinstance(lens, Settings) else lens
+    return Pipeline.from_settings(lens) if isinstance(lens, Settings) else lens
 
 
-def dictionary_of(lens: "Lens | Settings") -> Dictionary:
+def dictionary_of(lens: "Pipeline | Settings") -> Dictionary:
     if isinstance(lens, Settings):
         return open_dictionary(lens.dictionary, language=lens.language)
     return lens.dictionary

@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from senselens.encoder import Reading, Window, pool
+from senselens.encoder import Reading, Window, read_vectors
 from senselens.errors import InputError, TargetError
+from senselens.pipeline import Pipeline
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.ranking import Placement
 from senselens.studies import methods
 from senselens.studies.edits import differing_spans
 from senselens.studies.heads import Heads
 from senselens.studies.results import Probe
-from senselens.text.targets import check_text, quote
+from senselens.text.targets import check_text, one_use, quote
 from senselens.text.uses import Use
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens, ScaleNames
 
 MAX_LENGTH = 10_000
 _MASK = re.compile(r"\[MASK\]|<mask>", re.IGNORECASE)
@@ -26,12 +24,12 @@ _HELD = "\ue000"  # keeps a mask's place while marking brackets are read
 
 
 def probe(
-    lens: "Lens",
+    lens: Pipeline,
     first: str,
     second: str,
     *,
     next_sentence: str | None = None,
-    scales: "ScaleNames" = None,
+    scales: ScaleNames = None,
     top: int = 5,
 ) -> Probe:
     """Compare two texts that differ in a group word, by their `[MASK]` or by a next sentence.
@@ -55,7 +53,7 @@ def probe(
         follows = one, other
     readings = [Reading(use.text, (use.start, use.end), next_sentence) for use in uses]
     windows_of(lens, readings)
-    vectors = pool(lens.encoder, readings, lens.layers, average=True).vectors
+    vectors = read_vectors(lens.encoder, readings, lens.layers, average=True).vectors
     record = lens.record | {"command": "probe", "read": read, "next_sentence": next_sentence}
     return Probe(
         texts=(_shown(uses[0]), _shown(uses[1])),
@@ -66,7 +64,7 @@ def probe(
     )
 
 
-def windows_of(lens: "Lens", readings: Sequence[Reading]) -> list[Window]:
+def windows_of(lens: Pipeline, readings: Sequence[Reading]) -> list[Window]:
     """The one window of each reading."""
     windows = []
     for reading in readings:
@@ -86,16 +84,18 @@ def _check(first: str, second: str, next_sentence: str | None) -> bool:
             raise InputError(f"{quote(text)} has over {MAX_LENGTH:,} characters; give a sentence.")
     masks = {len(_MASK.findall(text)) for text in (first, second)}
     if masks != {1} and (masks != {0} or next_sentence is None):
-        raise InputError("Put one [MASK] in each text, or none and give a --next sentence.")
+        raise InputError(
+            "Put one [MASK] in each text, or none and give a `next_sentence` sentence."
+        )
     return masks == {1}
 
 
-def _targets(lens: "Lens", texts: Sequence[str], mask: str) -> tuple[list[Use], str]:
+def _targets(lens: Pipeline, texts: Sequence[str], mask: str) -> tuple[list[Use], str]:
     """What to read in each text, with the model's own mask put in, and what to call it."""
     if any(marked := ["[" in text for text in texts]):
         if not all(marked):
             raise InputError("Only one text has a word in [brackets]; mark one in both or neither.")
-        uses, read = [lens.locate(text) for text in texts], "marked word"
+        uses, read = [one_use(text, lens.dictionary.forms) for text in texts], "marked word"
     elif mask:
         uses = [Use(text, text.index(_HELD), text.index(_HELD) + 1) for text in texts]
         read = "mask"
@@ -115,7 +115,7 @@ def _shown(use: Use) -> str:
     return use.text if use.target.startswith("[") else use.marked
 
 
-def _predictions(lens: "Lens", probabilities: np.ndarray, top: int) -> pl.DataFrame:
+def _predictions(lens: Pipeline, probabilities: np.ndarray, top: int) -> pl.DataFrame:
     """The `top` fillers of either text, from the first's favourites to the second's."""
     ids = np.unique(np.argsort(-probabilities, axis=1)[:, :top])
     first, second = probabilities[:, ids].astype(np.float64)
@@ -125,9 +125,9 @@ def _predictions(lens: "Lens", probabilities: np.ndarray, top: int) -> pl.DataFr
     return frame.sort(pl.col("second") - pl.col("first"))
 
 
-def _scales(lens: "Lens", vectors: np.ndarray, scales: "ScaleNames", top: int) -> pl.DataFrame:
+def _scales(lens: Pipeline, vectors: np.ndarray, scales: ScaleNames, top: int) -> pl.DataFrame:
     space = lens.builder().whole if scales is None else lens.space(scales)
-    placed = Placement(space, vectors, lens.settings.method)
+    placed = Placement(space, vectors, lens.method)
     first, second = placed.scores.astype(np.float64)
     rows = placed.differing(top) if scales is None else list(range(len(first)))
     names = [(scale.name, scale.low.label, scale.high.label) for scale in space.subset(rows).scales]

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.scales.catalogue import Catalogue
 from senselens.scales.export import pole_record
@@ -16,15 +17,12 @@ from senselens.studies.measuring import Measured, as_lens, dictionary_of, pole_t
 from senselens.studies.observed import Observed
 from senselens.tables import Table
 
-if TYPE_CHECKING:
-    from senselens.lens import Lens
-
 _OF_THAT_RUN = ("version", "input", "output", "statuses", "notes", "top", "vectors")
 _MASKS = ("[MASK]", "<mask>")
 
 
 def from_scores(
-    lens: "Lens | Settings", table: Table, design: Design, record: dict[str, Any], notes: Notes
+    lens: "Pipeline | Settings", table: Table, design: Design, record: dict[str, Any], notes: Notes
 ) -> Measured | None:
     """None unless the table holds every scale that is asked for."""
     asked = design.task.scales
@@ -45,13 +43,13 @@ def from_scores(
     if record.get("word_list") and not design.unit:
         grouped = replace(grouped, unit="word")
     if grouped.unit == scored.ROW and not design.unit:
-        notes.add("No column of texts was found, so each row is a unit; else give --unit.")
+        notes.add("No column of texts was found, so each row is a unit; else give `unit`.")
     if design.control:
         grouped = controls.mark_control(grouped, design.control, dictionary_of(lens))
         if not grouped.frame["control"].any():
             raise InputError(
                 f"No row of {table.name} has a control word as its target; "
-                "score those too, or add --rescore to find them in the texts."
+                "score those too, or add `rescore` to find them in the texts."
             )
     grouped.report(notes)
     rows = grouped.ok
@@ -65,8 +63,8 @@ def from_scores(
 
 
 def as_before(
-    lens: "Lens | Settings", design: Design, record: dict[str, Any]
-) -> "tuple[Lens | Settings, Design]":
+    lens: "Pipeline | Settings", design: Design, record: dict[str, Any]
+) -> "tuple[Pipeline | Settings, Design]":
     """What is left unsaid is as in the table's record, so that a sweep tests the same contrast."""
     settings = lens if isinstance(lens, Settings) else lens.settings
     task, finding = design.task, design.finding
@@ -99,7 +97,7 @@ def _all_text(names: Sequence[object]) -> bool:
     return all(isinstance(name, str) for name in names)
 
 
-def _check_settings(lens: "Lens | Settings", record: dict[str, Any], name: str) -> None:
+def _check_settings(lens: "Pipeline | Settings", record: dict[str, Any], name: str) -> None:
     """Scores from one model must not pass for those of another that the user names."""
     settings, usual = lens if isinstance(lens, Settings) else lens.settings, Settings()
     keys = {"model": "weights", "layers": "layers", "method": "method"}
@@ -108,7 +106,7 @@ def _check_settings(lens: "Lens | Settings", record: dict[str, Any], name: str) 
         if is_given and key in record and as_lens(lens).record[key] != record[key]:
             raise InputError(
                 f"{name} was scored with the {option} {record[option]}; "
-                f"leave out --{option}, or add --rescore."
+                f"leave out `{option}`, or add `rescore`."
             )
 
 
@@ -117,7 +115,7 @@ def _check_own_scales(catalogue: Catalogue, record: dict[str, Any], name: str) -
         if record.get("poles", {}).get(scale, poles) != poles:
             raise InputError(
                 f"{name} was scored with other poles for {scale}; "
-                "leave out --scales, or add --rescore."
+                "leave out `Lens(scales=...)`, or add `rescore`."
             )
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from senselens import corpus, stats
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
+from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import FilePath
 from senselens.stats.labels import find_group, in_order, listed
@@ -23,9 +24,6 @@ from senselens.studies.unlisted import unlisted_rows
 from senselens.studies.word_senses import Row, WordSenses
 from senselens.tables import TableLike
 
-if TYPE_CHECKING:
-    from senselens.lens import Lens, ScaleNames
-
 MAX_USES = 500_000
 
 _NUMBERS = ("change", "share", "probability", "ci_low", "ci_high", "p", "p_adjusted")
@@ -33,11 +31,11 @@ _COUNTS = ("n", "n_group", "n_reference", "cluster")
 
 
 def senses(
-    lens: "Lens",
+    lens: Pipeline,
     table: TableLike,
     *,
     by: str,
-    scales: "ScaleNames" = None,
+    scales: ScaleNames = None,
     reference: object = None,
     unit: str | None = None,
     word: str | None = None,
@@ -115,7 +113,7 @@ def _checked_groups(grouped: Grouped, notes: Notes) -> list[str]:
         grouped.report(notes)
     if len(rows) > MAX_USES:
         raise InputError(
-            f"There are {len(rows):,} uses, over the limit of {MAX_USES:,}; draw a --sample."
+            f"There are {len(rows):,} uses, over the limit of {MAX_USES:,}; draw a `sample`."
         )
     order = in_order(grouped.frame["group"][rows])
     groups.check_groups(order, grouped.by)
@@ -128,7 +126,7 @@ def _checked_groups(grouped: Grouped, notes: Notes) -> list[str]:
 
 
 def _words(
-    lens: "Lens", grouped: Grouped, space: Space, order: Sequence[str], notes: Notes
+    lens: Pipeline, grouped: Grouped, space: Space, order: Sequence[str], notes: Notes
 ) -> dict[str, WordSenses]:
     rows = grouped.ok
     defined = define_uses(lens, grouped.take(rows).uses, space)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
 from senselens.settings import DEFAULT_MODEL, Layers, Settings
 from senselens.studies import methods
 from senselens.studies.grouped import Notes
@@ -17,9 +18,6 @@ from senselens.studies.observed import Observed
 from senselens.studies.results import Contrast, Sweep
 from senselens.studies.scored import score_record
 from senselens.tables import TableLike
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 _ROW = ["scale", "group", "reference"]
 
@@ -64,11 +62,11 @@ def check_sweep(
     for model in models:
         Encoder(model, device="cpu")
     if layers is not None:
-        earlier = score_record(table) if settings.model == DEFAULT_MODEL else {}
-        Encoder(earlier.get("model", settings.model), device="cpu").layers(layers)
+        earlier = score_record(table) if settings.model is None else {}
+        Encoder(earlier.get("model", settings.model or DEFAULT_MODEL), device="cpu").layers(layers)
 
 
-def _with_layers(lens: "Lens", measured: Measured, layers: Sequence[int]) -> Iterator[_Variant]:
+def _with_layers(lens: Pipeline, measured: Measured, layers: Sequence[int]) -> Iterator[_Variant]:
     """One pass of the model serves all layers."""
     observed, task = measured.observed, measured.task
     spaces = lens.builder(task.whole_text or "target").at_layers(task.scales, layers)
@@ -87,7 +85,7 @@ def _with_templates(observed: Observed) -> Iterator[_Variant]:
             yield "template", template, observed.take(column == template)
 
 
-def _with_model(lens: "Lens", measured: Measured, model: Any, notes: Notes) -> _Variant:
+def _with_model(lens: Pipeline, measured: Measured, model: Any, notes: Notes) -> _Variant:
     own = lens.catalogue.own or None  # not a saved space, which belongs to the first model
     other = as_lens(
         replace(lens.settings, model=model, tokenizer=None, layers=None, matcher=None, scales=own)

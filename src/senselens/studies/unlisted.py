@@ -1,19 +1,16 @@
 """Cluster the uses that fit no listed sense, and name each cluster from the whole dictionary."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from senselens.arrays import unit
 from senselens.lexicon.senses import Sense
+from senselens.pipeline import Pipeline
 from senselens.studies.defined import UNLISTED
 from senselens.studies.grouped import Notes, excerpt
 from senselens.studies.word_senses import Row, WordSenses, by_typicality
 from senselens.text.uses import Use
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 MAX_CLUSTERS = 6
 _USES_A_CLUSTER = 3
@@ -23,7 +20,7 @@ _CANDIDATES = 20
 
 
 def unlisted_rows(
-    lens: "Lens", words: Sequence[WordSenses], notes: Notes, *, open: bool, seed: int
+    lens: Pipeline, words: Sequence[WordSenses], notes: Notes, *, open: bool, seed: int
 ) -> list[Row]:
     """Every such use: the largest cluster first, and in it the most typical use."""
     found = [
@@ -64,13 +61,13 @@ def clusters(vectors: np.ndarray, seed: int) -> list[np.ndarray]:
 
 
 def _labels(
-    lens: "Lens", uses: Sequence[Use], centres: Sequence[np.ndarray], notes: Notes, build: bool
+    lens: Pipeline, uses: Sequence[Use], centres: Sequence[np.ndarray], notes: Notes, build: bool
 ) -> list[Sense | None]:
     """For each cluster, the nearest sense that is not one of the word's own."""
     if (index := lens.definer.matcher.index(build=build)) is None:
         if lens.dictionary.size:
             notes.add(
-                "Uses that fit no listed sense get no label without --open, which takes long."
+                "Uses that fit no listed sense get no label without `open`, which takes long."
             )
         return [None] * len(uses)
     labels = []

@@ -33,7 +33,7 @@ def word_rows(table: Table, column: str | None, *, needed: bool) -> Rows:
     if needed and not rows.find(WORD):
         raise InputError(
             f"{rows.name} has no column 'text' or 'word' among {listed(rows.frame.columns)}; "
-            "name one with --text-column or --word-column."
+            "name one with `text_column` or `word_column`."
         )
     return rows
 
@@ -131,7 +131,7 @@ def _slot_columns(
         if (spare := find_column(columns, WORD)) is None or spare in found.values():
             raise InputError(
                 f"Nothing fills the slot {{{slot}}}; "
-                f"add a column of that name, or list its words as --slot {slot}=a,b."
+                f"add a column of that name, or list its words in `slots`."
             )
         found[slot] = spare
     for slot in lists.keys() - found.values():

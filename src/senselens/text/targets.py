@@ -87,10 +87,18 @@ def locate(
         return Use(text, *spans[0])
     uses = marked_uses(text)
     if len(uses) > 1:
-        raise TargetError(
-            f"{quote(text)} has {len(uses)} targets in brackets; mark one, or name the word."
-        )
+        raise _several_targets(text, len(uses))
     return uses[0]
+
+
+def one_use(
+    text: str | Use, forms: WordForms, *, word: str | None = None, span: Span | None = None
+) -> Use:
+    """`find_uses` for a text that must have exactly one target."""
+    first, *others = find_uses([text], forms, word=word, span=None if span is None else [span])
+    if others:
+        raise _several_targets(str(text), 1 + len(others))
+    return first
 
 
 def find_uses(
@@ -170,6 +178,12 @@ def check_text(text: str) -> None:
         raise TargetError("The text is empty; give a sentence with the word in it.")
     if not text.isascii() and _SURROGATE.search(text):
         raise TargetError(f"{quote(text)} is not valid Unicode; save it as UTF-8.")
+
+
+def _several_targets(text: str, count: int) -> TargetError:
+    return TargetError(
+        f"{quote(text)} has {count} targets in brackets; mark one, or name the word."
+    )
 
 
 def _token_pattern(text: str) -> Any:

@@ -79,7 +79,7 @@ def create_app(lens: Lens, *, hosts: Collection[str] = ()) -> FastAPI:
     @app.get("/api/about")
     def about() -> About:
         """The model that is served, and the limits."""
-        offered = lens.catalogue.own or lens.catalogue.default(lens.settings.method)
+        offered = lens.catalogue.own or lens.catalogue.named()
         names = [scale.name for scale in offered[:MAX_SCALES]]
         model = lens.encoder.name, lens.encoder.depth, list(lens.layers)
         return About(__version__, *model, names, MAX_SCALES, COLOURS, MAX_BYTES, DARK)

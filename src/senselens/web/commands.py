@@ -59,7 +59,7 @@ def _settings(lens: Lens, scales: Scales) -> dict[str, Any]:
         for name, value in given.items()
         if isinstance(value, str | os.PathLike) and value != usual[name]
     }
-    if not isinstance(given["model"], str | os.PathLike):
+    if not isinstance(given["model"], str | os.PathLike | None):
         found["model"] = lens.encoder.name
     if given["layers"] is not None:
         found["layers"] = ",".join(map(str, lens.layers))

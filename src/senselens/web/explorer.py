@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from senselens.encoder import VectorCache, read_vectors
 from senselens.errors import InputError
 from senselens.explainer import Explainer
 from senselens.lens import Lens
@@ -20,8 +21,8 @@ from senselens.text.uses import Use
 from senselens.web.batcher import Batcher, Result
 from senselens.web.bodies import Options, Scales, Target, Words
 from senselens.web.notices import gathered
-from senselens.web.states import States
 
+CACHE_BYTES = 256 * 2**20
 _KEPT = 64
 _MAX_SHOWN = 100
 
@@ -35,7 +36,7 @@ class Explorer:
     def __init__(self, lens: Lens) -> None:
         self.lens = lens
         self.clicks = Batcher(self._answer)
-        self._states = States(lens.encoder)
+        self._cache = VectorCache(CACHE_BYTES, tokens=True)
         self._layers_lock = threading.Lock()
         self._scales = lru_cache(_KEPT)(self._find_scales)
         self._explainer = lru_cache(_KEPT)(self._build_explainer)
@@ -63,7 +64,7 @@ class Explorer:
         return self._through(explainer, explainer.compare, uses)
 
     def across_layers(self, use: Use, scales: Scales) -> LayerScores:
-        spaces, method = self._layer_spaces(scales), self.lens.settings.method
+        spaces, method = self._layer_spaces(scales), self.lens.method
         return self.clicks(([use], lambda states: LayerScores.of(use, states[0], spaces, method)))
 
     def _through(
@@ -84,11 +85,16 @@ class Explorer:
 
         Each click is finished alone, which keeps its last digits the same in any company.
         """
-        states = self._states.of([use for uses, _ in clicks for use in uses])
+        encoder, asked = self.lens.encoder, [use for uses, _ in clicks for use in uses]
+        states = read_vectors(
+            encoder, asked, encoder.layers("all"), cache=self._cache, strict=True
+        ).vectors
         shares = np.split(states, np.cumsum([len(uses) for uses, _ in clicks[:-1]], dtype=int))
         return [finish(share) for (_, finish), share in zip(clicks, shares, strict=True)]
 
     def _find_scales(self, asked: Scales) -> list[Scale]:
+        if not asked:
+            return []
         with gathered():  # answers name the senses that were taken
             scales = self.lens.catalogue.named([self._made(scale) for scale in asked])
         if len(scales) > _MAX_SHOWN:
@@ -102,7 +108,7 @@ class Explorer:
         return read_scales(poles, self.lens.catalogue.dictionary)[0]
 
     def _build_explainer(self, asked: Scales, top: int, open: bool, layer: int | None) -> Explainer:
-        explainer = self.lens.explainer(self.scales(asked) or None, top=top, open=open)
+        explainer = Explainer.of(self.lens, self.scales(asked) or None, top=top, open=open)
         if layer is None:
             return explainer
         layers = self.lens.encoder.layers(layer)

@@ -78,7 +78,7 @@ def work_out(
     lens, scales, order = explorer.lens, explorer.scales(order.scales), _settled(order, table)
     with gathered() as notices:
         scored, record = _score(lens, table, scales, order, pause)
-        method, text = lens.settings.method, order.text_column
+        method, text = lens.method, order.text_column
         charts = {"uses": uses_chart(scored, scales, by=order.by, method=method, text_column=text)}
         named = replace(open_table(scored), name=table.name)
         if compared := _compare(lens, named, scales, order, record):

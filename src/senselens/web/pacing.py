@@ -7,7 +7,7 @@ import polars as pl
 
 from senselens.corpus.scoring import Scorer
 from senselens.corpus.task import Score, Values
-from senselens.lens import Lens
+from senselens.pipeline import Pipeline
 from senselens.text.uses import Use
 
 _CHARACTERS = {"cpu": 2000, "cuda": 200_000}
@@ -19,12 +19,12 @@ class PacedScore(Score):
     after: Callable[[int], None]
     """Told the size of each piece that is done. An error that it raises ends the run."""
 
-    def reader(self, lens: Lens) -> Scorer:
+    def reader(self, lens: Pipeline) -> Scorer:
         return _PacedScorer(self, lens)
 
 
 class _PacedScorer(Scorer):
-    def __init__(self, task: PacedScore, lens: Lens) -> None:
+    def __init__(self, task: PacedScore, lens: Pipeline) -> None:
         super().__init__(task, lens)
         self._after = task.after
         self._size = _CHARACTERS.get(lens.encoder.device.type, _CHARACTERS["cpu"])

@@ -13,8 +13,7 @@ from senselens.definitions.templates import (
     member_readings,
     template,
 )
-from senselens.definitions.vectors import cached_vectors
-from senselens.encoder import Encoder, Reading
+from senselens.encoder import Encoder, Reading, resumable_vectors
 from senselens.lexicon.dictionary import Dictionary
 
 BROADER = ("hypernym", "instance_hypernym", "similar")
@@ -36,7 +35,7 @@ def concept_features(
 ) -> torch.Tensor:
     """(concepts, features), beginning with the anchors and then the template by `gloss`."""
     texts = [Reading(template(concept), "mean") for concept in concepts]
-    sentences = cached_vectors(gloss, texts, [gloss.depth], label="Embedding definitions")
+    sentences = resumable_vectors(gloss, texts, [gloss.depth], label="Embedding definitions")
     glosses = _standard(torch.from_numpy(sentences[:, 0]).float().nan_to_num())
     brief = _reduced(glosses)
     categories = [dictionary.category(c[0].concept) or c[0].pos for c in concepts]
@@ -63,7 +62,7 @@ def template_anchors(
 ) -> torch.Tensor:
     """Each concept's words in its template, which match uses untrained: (concepts, width)."""
     readings = [r for concept in concepts for r in member_readings(concept, causal=encoder.causal)]
-    states = cached_vectors(encoder, readings, layers, label="Embedding the dictionary")
+    states = resumable_vectors(encoder, readings, layers, label="Embedding the dictionary")
     blocks = np.array_split(states, len(states) // _ROWS_AT_ONCE + 1)
     vectors = torch.cat([torch.from_numpy(standardise(b, usual).mean(axis=1)) for b in blocks])
     return _member_means(vectors.nan_to_num_(), concepts)

@@ -22,8 +22,7 @@ from senselens.definitions.headwords import Headwords, Readout
 from senselens.definitions.reference import load_reference
 from senselens.definitions.splits import Split
 from senselens.definitions.templates import all_concepts
-from senselens.definitions.vectors import cached_vectors, use_readings
-from senselens.encoder import Encoder
+from senselens.encoder import Encoder, resumable_vectors
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
 
@@ -69,7 +68,7 @@ def train_towers(
     )
     features = concept_features(dictionary, concepts, anchors, gloss)
     uses = [tagged.use for tagged in split.uses]
-    states = cached_vectors(encoder, use_readings(uses), layers, label="Embedding uses")
+    states = resumable_vectors(encoder, uses, layers, label="Embedding uses")
     readable = np.isfinite(states[:, :, 0]).all(axis=1)
     train, dev = split.train[readable[split.train]], split.dev[readable[split.dev]]
     if not readable.all():

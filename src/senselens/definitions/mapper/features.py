@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from senselens.arrays import unit
-from senselens.definitions.vectors import use_readings
-from senselens.encoder import Encoder, Reading
+from senselens.encoder import Encoder, Reading, reading_of
 from senselens.text.uses import Use
 
 INPUTS = ("pieces", "layers", "sentence", "word")
@@ -50,7 +49,7 @@ def read_contexts(
         texts, rows = np.unique(np.array([use.text for use in uses], object), return_inverse=True)
         return Contexts(sentence_vectors(encoder, texts.tolist(), embed)[:, None], rows[:, None])
     if inputs == "layers":
-        return Contexts.of(embed(encoder, use_readings(uses), layers))
+        return Contexts.of(embed(encoder, list(map(reading_of, uses)), layers))
     pieces = piece_readings(encoder, uses)
     present = np.arange(PIECES) < np.array([len(own) for own in pieces])[:, None]
     rows = np.where(present, present.cumsum().reshape(present.shape) - 1, -1)
@@ -64,7 +63,7 @@ def sentence_vectors(encoder: Encoder, texts: Sequence[str], embed: Embed) -> np
 
 def piece_readings(encoder: Encoder, uses: Sequence[Use]) -> list[list[Reading]]:
     """Each target's first pieces. A target of one piece is read as itself."""
-    pieces = [[whole] for whole in use_readings(uses)]
+    pieces = [[reading_of(use)] for use in uses]
     by_text: dict[str, list[int]] = {}
     for row, use in enumerate(uses):
         by_text.setdefault(use.text, []).append(row)

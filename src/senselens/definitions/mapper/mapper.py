@@ -12,8 +12,7 @@ from senselens.arrays import unit
 from senselens.definitions.mapper.features import Contexts, Embed, read_contexts
 from senselens.definitions.mapper.network import Network, Shape
 from senselens.definitions.mapper.words import WordTable, static_vectors
-from senselens.definitions.vectors import use_readings
-from senselens.encoder import Encoder, Reading, pool
+from senselens.encoder import Encoder, Reading, read_vectors, reading_of
 from senselens.errors import InputError, StoreError
 from senselens.text.uses import Use
 
@@ -93,7 +92,7 @@ class Mapper:
                 )
             return Contexts.of(states)
         encoder = self._gloss_encoder if shape.inputs == "sentence" else self.encoder
-        known = dict(zip(use_readings(uses), states, strict=True))
+        known = dict(zip(map(reading_of, uses), states, strict=True))
         return read_contexts(shape.inputs, encoder, uses, self.layers, _embed_beside(known))
 
     def stored(self) -> store.Stored:
@@ -134,7 +133,9 @@ def load_mapper(stored: store.Stored, encoder: Encoder) -> Mapper:
 def _embed_beside(known: dict[Reading, np.ndarray]) -> Embed:
     def embed(encoder: Encoder, readings: Sequence[Reading], layers: Sequence[int]) -> np.ndarray:
         missing = [reading for reading in readings if reading not in known]
-        found = known | dict(zip(missing, pool(encoder, missing, layers).vectors, strict=True))
+        found = known | dict(
+            zip(missing, read_vectors(encoder, missing, layers).vectors, strict=True)
+        )
         return np.array([found[r] for r in readings]).reshape(-1, len(layers), encoder.width)
 
     return embed

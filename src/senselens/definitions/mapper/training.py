@@ -18,8 +18,7 @@ from senselens.definitions.mapper.network import Network, Shape
 from senselens.definitions.mapper.words import read_word_vectors
 from senselens.definitions.splits import Split, word_of
 from senselens.definitions.templates import all_concepts
-from senselens.definitions.vectors import cached_vectors
-from senselens.encoder import Encoder
+from senselens.encoder import Encoder, resumable_vectors
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.settings import FilePath, Layers, check_choice
@@ -59,14 +58,14 @@ def train_mapper(
     read = _layers(encoder, inputs, layers) if states is None else (0,)
     gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.precision)
     definitions = [members[0].definition for members in all_concepts(dictionary)]
-    embed = partial(cached_vectors, label="Embedding definitions")
+    embed = partial(resumable_vectors, label="Embedding definitions")
     keys = np.nan_to_num(sentence_vectors(gloss, definitions, embed))
 
     dev = np.random.default_rng(seed).permutation(split.dev)[:VALIDATION_USES]
     rows = np.concatenate([split.train, np.sort(dev)])
     if states is None:
         uses = [tagged.use for tagged in split.part(rows)]
-        embed = partial(cached_vectors, label="Embedding uses")
+        embed = partial(resumable_vectors, label="Embedding uses")
         contexts = read_contexts(
             inputs, gloss if inputs == "sentence" else encoder, uses, read, embed
         )

@@ -50,7 +50,7 @@ def routes(explorer: Explorer) -> APIRouter:
                 found = search_by_meaning(lens, query)
             command = commands.for_search(lens, query, by_meaning)
         else:
-            found = describe(lens.catalogue.default(lens.settings.method)[:MAX_SCALES])
+            found = describe(lens.catalogue.named()[:MAX_SCALES])
         scales = [OnScale(*row[:5]) for row in found.iter_rows()]
         return as_json(Found(scales, by_meaning, command))
 

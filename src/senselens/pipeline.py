@@ -1,0 +1,116 @@
+"""One model and one dictionary, with the scales and the matcher that are built from them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from senselens.lexicon.dictionary import Dictionary, open_dictionary
+from senselens.progress import notice
+from senselens.scales.catalogue import Catalogue, ScaleNames
+from senselens.settings import DEFAULT_METHOD, DEFAULT_MODEL, POOLINGS, Settings, check_choice
+
+if TYPE_CHECKING:  # these import torch, which a study of stored scores does not need
+    from senselens.definitions import Definer
+    from senselens.encoder import Encoder
+    from senselens.scales.builder import SpaceBuilder
+    from senselens.scales.space import Space
+
+
+class Pipeline:
+    """What every command reads with. Each part is loaded when it is first needed.
+
+    `Lens` adds the commands. Code below `Lens` takes a `Pipeline`.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._builders: dict[str, SpaceBuilder] = {}
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        """One that has loaded nothing yet."""
+        made = cls.__new__(cls)
+        Pipeline.__init__(made, settings)
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the settings are pickled, so another process loads its own model."""
+        return type(self).from_settings, (self.settings.portable(),)
+
+    @property
+    def method(self) -> str:
+        """`projection` or `basis`."""
+        return self.settings.method or DEFAULT_METHOD
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        """The dictionary that gives senses and word forms."""
+        return open_dictionary(self.settings.dictionary, language=self.settings.language)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """Every scale that can be asked for by name."""
+        return Catalogue(self.dictionary, self.settings)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The loaded model."""
+        from senselens.encoder import Encoder
+
+        settings = self.settings
+        encoder = Encoder(
+            DEFAULT_MODEL if settings.model is None else settings.model,
+            tokenizer=settings.tokenizer,
+            device=settings.device,
+            precision=settings.precision,
+        )
+        if encoder.causal:
+            notice(
+                f"{encoder.name} reads left to right, so words after the target have no "
+                "effect, and a target that opens its text has no context at all."
+            )
+        return encoder
+
+    @cached_property
+    def layers(self) -> tuple[int, ...]:
+        """The layers whose states are averaged. SensePOLAR's basis reads the second-to-last."""
+        layers = self.settings.layers
+        return self.encoder.layers(-2 if layers is None and self.method == "basis" else layers)
+
+    @cached_property
+    def definer(self) -> Definer:
+        """What ranks a use's definitions."""
+        from senselens.definitions import Definer
+
+        matcher = self.settings.matcher
+        return Definer(self.encoder, self.dictionary, layers=self.layers, matcher=matcher)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What every result depends on, as JSON values."""
+        return self.encoder.record | {
+            "dictionary": self.dictionary.identity,
+            "language": self.dictionary.language,
+            "layers": list(self.layers),
+            "method": self.method,
+        }
+
+    def space(self, scales: ScaleNames = None, *, pooling: str = "target") -> Space:
+        """The named scales, or else the user's own or the built-in ones, as this model has them.
+
+        For whole texts, `pooling` is `mean` (of the tokens) or `first` (token).
+        """
+        return self.builder(pooling).space(self.catalogue.named(scales))
+
+    def builder(self, pooling: str = "target") -> SpaceBuilder:
+        """What makes the spaces of one way of pooling."""
+        from senselens.scales.builder import SpaceBuilder
+        from senselens.scales.embedder import Embedder
+
+        check_choice("pooling", pooling, POOLINGS)
+        if pooling not in self._builders:
+            catalogue = self.catalogue  # a faulty file of scales is reported before the model loads
+            embedder = Embedder(self.encoder, self.layers, pooling)
+            self._builders[pooling] = SpaceBuilder(embedder, catalogue, self.method)
+        return self._builders[pooling]
