@@ -16,8 +16,8 @@ import polars as pl
 
 from senselens import Lens, stats
 from senselens.lexicon.tagged import read_tagged
-from senselens.scales.fit import Starts
-from senselens.scales.ratings import read_items
+from senselens.scales.files.ratings import read_items
+from senselens.scales.fit import SeedDirections
 from senselens.scales.scale import Scale, Term
 from senselens.settings import DEFAULT_MODEL
 from senselens.text.uses import Use
@@ -95,7 +95,7 @@ def built_in(
 
 
 def fitted(
-    starts: Starts, train: Vectors, test: Vectors, ratings: Ratings
+    starts: SeedDirections, train: Vectors, test: Vectors, ratings: Ratings
 ) -> list[stats.Correlation]:
     """Means over draws of the rated words."""
     found = np.empty((DRAWS, len(DIMENSIONS), 3))
@@ -157,8 +157,8 @@ def report(data: Path, lens: Lens, half: str) -> None:
     show("Differences between a word's senses", between_senses(lens, marked, ratings))
 
     composites = lens.catalogue.composites
-    auto = Starts(lens.space(composites).weights, must_fit=True)
-    plain = Starts(auto.axes[:0], must_fit=True)
+    auto = SeedDirections(lens.space(composites).weights, must_fit=True)
+    plain = SeedDirections(auto.axes[:0], must_fit=True)
     taught = {term: used[term] for term in teachers if term in used}
     unseen = {term: vector for term, vector in context.items() if term not in set(teachers)}
     clear = outside(unseen, composites)

@@ -18,7 +18,7 @@ from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged, read_tagged
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.names import has_examples
+from senselens.scales.pairs import has_examples
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
 from senselens.text.uses import Use

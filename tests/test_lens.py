@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from senselens import Lens, Scale, SenselensError
-from senselens.scales.names import has_examples
+from senselens.scales.pairs import has_examples
 
 WAVE = "A huge [wave] hit the beach."
 HELLO = "She gave us a friendly [wave]."

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.downstream import report
 from benchmarks.downstream.heads import Case, random_basis
 from senselens.downstream import decision, fold
-from senselens.scales.selection import by_orthogonality, by_variance
+from senselens.scales.select import by_orthogonality, by_variance
 
 FEW = 20
 REMOVED = 5

@@ -10,10 +10,9 @@ from senselens.definitions import Definer, Ranking
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.pipeline import Pipeline
-from senselens.results import Comparison, Difference, Explanation, OnScale, Score
+from senselens.results import Comparison, Difference, Explanation, OnScale, ScaleScore
 from senselens.scales.catalogue import ScaleNames
-from senselens.scales.ranking import Placement
-from senselens.scales.sense_guide import SenseGuide
+from senselens.scales.ranking import ScaleRanker, SenseGuide
 from senselens.scales.space import Space
 from senselens.text.uses import Use
 
@@ -29,7 +28,7 @@ class _Block:
     states: np.ndarray
     listed: list[Ranking]
     guides: list[SenseGuide]
-    placed: Placement
+    placed: ScaleRanker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +71,7 @@ class Explainer:
     def explain(self, uses: Sequence[Use], states: np.ndarray) -> list[Explanation]:
         return [each for block in self._blocks(uses, states) for each in self._explain(block)]
 
-    def scales(self, uses: Sequence[Use], states: np.ndarray) -> Iterator[list[Score]]:
+    def scales(self, uses: Sequence[Use], states: np.ndarray) -> Iterator[list[ScaleScore]]:
         """The scales alone, as `explain` gives them."""
         return (each for block in self._blocks(uses, states) for each in self._scales(block))
 
@@ -98,7 +97,7 @@ class Explainer:
             listed = self.definer.rank(some, own, top=max(self.top, _PLAUSIBLE_SENSES))
             chances = ({d.sense_key: d.probability for d in its.definitions} for its in listed)
             guides = [SenseGuide(self.dictionary, *its) for its in zip(some, chances, strict=True)]
-            yield _Block(some, own, listed, guides, Placement(self.space, vectors, self.method))
+            yield _Block(some, own, listed, guides, ScaleRanker(self.space, vectors, self.method))
 
     def _explain(self, block: _Block) -> list[Explanation]:
         uses, states, shown = block.uses, block.states, block.listed
@@ -122,11 +121,11 @@ class Explainer:
             for use, senses, scales, synonyms in zip(*readings, strict=True)
         ]
 
-    def _scales(self, block: _Block) -> Iterator[list[Score]]:
+    def _scales(self, block: _Block) -> Iterator[list[ScaleScore]]:
         placed = block.placed
         for use, guide in enumerate(block.guides):
             yield [
-                Score(
+                ScaleScore(
                     *OnScale.names(self.space.scales[row]),
                     float(placed.scores[use, row]),
                     float(placed.relevance[use, row]),

@@ -42,7 +42,7 @@ class OnScale:
 
 
 @dataclass(frozen=True)
-class Score(OnScale):
+class ScaleScore(OnScale):
     """Where a use sits on a scale, and how well the scale applies to it."""
 
     score: float
@@ -60,7 +60,7 @@ class Difference(OnScale):
 
 
 @dataclass(frozen=True)
-class Course(OnScale):
+class LayerProfile(OnScale):
     """Where a use sits on a scale at each layer, from the embeddings up."""
 
     scores: list[float]
@@ -75,7 +75,7 @@ class Explanation(Displayed):
     start: int
     end: int
     definitions: list[Definition]
-    scales: list[Score]
+    scales: list[ScaleScore]
     synonyms: list[str]
     open: bool
     """The definitions come from the whole dictionary, and need not be the word's own."""
@@ -109,18 +109,18 @@ class LayerScores(Displayed):
     target: str
     start: int
     end: int
-    scales: list[Course]
+    scales: list[LayerProfile]
     method: str
 
     @classmethod
     def of(cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str) -> LayerScores:
         """`states` is (layers, width), with a space for each layer."""
         scores = np.array([space.scores(x) for space, x in zip(spaces, states, strict=True)])
-        courses = [
-            Course(*OnScale.names(scale), course)
-            for scale, course in zip(spaces[0].scales, scores.T.tolist(), strict=True)
+        profiles = [
+            LayerProfile(*OnScale.names(scale), profile)
+            for scale, profile in zip(spaces[0].scales, scores.T.tolist(), strict=True)
         ]
-        return cls(use.text, use.target, use.start, use.end, courses, method)
+        return cls(use.text, use.target, use.start, use.end, profiles, method)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

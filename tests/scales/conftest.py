@@ -1,7 +1,7 @@
 import pytest
 
 from senselens.lexicon.dictionary import open_dictionary
-from senselens.scales.own import read_scales
+from senselens.scales.files.read import read_scales
 
 
 @pytest.fixture(scope="session")

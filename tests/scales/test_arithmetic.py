@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from senselens.arrays import unit
 from senselens.errors import InputError
-from senselens.scales import selection, tally
-from senselens.scales.directions import Members, redrawn, ridge
+from senselens.scales import answers, select
+from senselens.scales.directions import TermArrays, redrawn, ridge
 from senselens.scales.folds import deal, word_groups
 from senselens.scales.scale import Term
 
@@ -20,7 +20,7 @@ def planted(seed, count=60, width=12):
     rng = np.random.default_rng(seed)
     offsets, axis = rng.normal(size=(count, width)), unit(rng.normal(size=width))
     ratings = offsets @ axis
-    return Members(offsets, ratings > 0, ratings, np.ones(count, int)), axis
+    return TermArrays(offsets, ratings > 0, ratings, np.ones(count, int)), axis
 
 
 @given(seeds, st.booleans(), st.booleans())
@@ -73,32 +73,32 @@ def test_forms_and_synonyms_of_a_word_stay_in_one_fold(wordnet):
 
 
 def test_selection_by_variance_and_by_orthogonality():
-    assert selection.by_variance(np.array([[0, 0, 0], [1, 5, -3]]), 2) == [1, 2]
+    assert select.by_variance(np.array([[0, 0, 0], [1, 5, -3]]), 2) == [1, 2]
     axes = np.array([[1, 0, 0], [-9, 1, 0], [1, 1, 0], [0, 0, 2], [0, 1, 0.1]])
-    assert selection.by_orthogonality(axes, 3) == [0, 3, 4]
+    assert select.by_orthogonality(axes, 3) == [0, 3, 4]
     with pytest.raises(InputError, match="keep 1 to 5"):
-        selection.by_orthogonality(axes, 6)
+        select.by_orthogonality(axes, 6)
 
 
 def test_scales_merge_only_when_both_poles_are_alike():
     a, b, c = np.eye(3)
     poles = np.array([[a, b], [b + 0.1, a], [a, c]])
-    assert selection.similar_groups(poles, 0.9) == [[(0, False), (1, True)], [(2, False)]]
+    assert select.similar_groups(poles, 0.9) == [[(0, False), (1, True)], [(2, False)]]
 
 
 def test_chance_is_the_papers_random_row():
-    chances = [tally.top_chosen_by_chance(k) for k in range(1, 6)]
+    chances = [answers.top_chosen_by_chance(k) for k in range(1, 6)]
     assert chances == pytest.approx([0.5, 0.222, 0.083, 0.024, 0.004], abs=1e-3)
-    assert [tally.top_chosen(np.ones(10), k) for k in range(1, 6)] == pytest.approx(chances)
+    assert [answers.top_chosen(np.ones(10), k) for k in range(1, 6)] == pytest.approx(chances)
 
 
 def test_ties_count_as_they_would_over_all_ways_to_break_them():
     votes = np.array([3, 2, 2, 0, 2, 3, 2, 1, 0, 0])
     fifths = [set(order[:3]) | {0, 5} for order in permutations([1, 2, 4, 6])]
     for k in range(1, 6):
-        assert tally.top_chosen(votes, k) == np.mean([set(range(k)) <= five for five in fifths])
+        assert answers.top_chosen(votes, k) == np.mean([set(range(k)) <= five for five in fifths])
 
 
 def test_kappa_of_a_table_worked_by_hand():
-    alike, kappa, count = tally.agreement(["AAA", "AAB", "BBB", "A"])
+    alike, kappa, count = answers.agreement(["AAA", "AAB", "BBB", "A"])
     assert (alike, kappa, count) == pytest.approx((7 / 9, 0.55, 3))

@@ -5,10 +5,10 @@ import pytest
 from senselens import Lens
 from senselens.errors import InputError
 from senselens.scales.check import check
-from senselens.scales.export import long_form
+from senselens.scales.files.export import long_form
+from senselens.scales.files.ratings import read_items
+from senselens.scales.files.read import read_scales
 from senselens.scales.fit import fit
-from senselens.scales.own import read_scales
-from senselens.scales.ratings import read_items
 from senselens.scales.words import word_vectors
 
 SMALL = ["gnat", "tadpole", "acorn", "thumbtack", "lentil", "sequin", "microbe", "minnow"]

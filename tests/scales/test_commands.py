@@ -4,8 +4,8 @@ import sys
 import polars as pl
 import pytest
 
-from senselens.scales.export import long_form
-from senselens.scales.own import read_scales
+from senselens.scales.files.export import long_form
+from senselens.scales.files.read import read_scales
 from senselens.scales.search import search_by_meaning
 from senselens.scales.select import select
 

@@ -6,8 +6,8 @@ import pytest
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.export import long_form, pole_record
-from senselens.scales.own import read_scales
+from senselens.scales.files.export import long_form, pole_record
+from senselens.scales.files.read import read_scales
 from senselens.settings import Settings
 from senselens.tables import write_table
 

@@ -161,7 +161,7 @@ def test_a_dictionary_with_only_definitions_offers_no_scales(tiny_model, write, 
     glossary = write("word,definition\nBank,Sitzmöbel\nBank,Geldinstitut\n")
     lens = Lens(tiny_model(), dictionary=glossary, language="de")
     vectors = lens.embed(["Die [Banken] schließen."])
-    assert ranking.Placement(lens.builder().offered, vectors, "projection").telling(0, 5) == []
+    assert ranking.ScaleRanker(lens.builder().offered, vectors, "projection").telling(0, 5) == []
     assert "no scales are shown" in caplog.text
     with pytest.raises(InputError, match="scales="):
         lens.space("all")

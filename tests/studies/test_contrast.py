@@ -247,7 +247,7 @@ def test_an_effect_that_controls_share_is_pointed_out():
 
 
 def test_resampled_poles_widen_only_the_interval(tiny_lens, uses):
-    from senselens.scales.own import read_scales
+    from senselens.scales.files.read import read_scales
 
     own = {"mood": {"low": ["bad", "sad", "cold"], "high": ["good", "happy", "warm"]}}
     options = {"by": "party", "scales": [*read_scales(own, tiny_lens.dictionary), SCALES[0]]}

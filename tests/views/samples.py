@@ -5,7 +5,14 @@ import polars as pl
 
 from senselens.definitions.results import Definition
 from senselens.downstream.results import Decision, Separation
-from senselens.results import Comparison, Course, Difference, Explanation, LayerScores, Score
+from senselens.results import (
+    Comparison,
+    Difference,
+    Explanation,
+    LayerProfile,
+    LayerScores,
+    ScaleScore,
+)
 from senselens.studies.methods import described
 from senselens.studies.results import BiasProbe, Contrast, Probe, SenseChange, Sweep
 from senselens.views.charts.uses import uses_chart
@@ -35,7 +42,9 @@ def record(tag):
 def explanation(tag="", text="A huge wave hit the beach.", scores=(-0.6, 2.9, 1.8, 1.2)):
     start = text.index("wave")
     sense = Definition("wave.n.01", "wave%1:11:00::", f"a ridge of water{tag}", 0.9, "wave", "n", 1)
-    scales = [Score(*s, "one", "other", x, 0.3) for s, x in zip(named(tag), scores, strict=True)]
+    scales = [
+        ScaleScore(*s, "one", "other", x, 0.3) for s, x in zip(named(tag), scores, strict=True)
+    ]
     use = text + tag, "wave", start, start + 4
     return Explanation(*use, [sense], scales, ["surf"], False, False, "projection")
 
@@ -52,8 +61,8 @@ def comparison(tag=""):
 
 def layer_scores(tag=""):
     steps = np.random.default_rng(0).normal(0.05, 0.35, (len(POLES), 13)).cumsum(axis=1).tolist()
-    courses = [Course(*s, "", "", row) for s, row in zip(named(tag), steps, strict=True)]
-    return LayerScores(f"A huge wave hit the beach.{tag}", "wave", 7, 11, courses, "projection")
+    profiles = [LayerProfile(*s, "", "", row) for s, row in zip(named(tag), steps, strict=True)]
+    return LayerScores(f"A huge wave hit the beach.{tag}", "wave", 7, 11, profiles, "projection")
 
 
 def differences(tag, groups):

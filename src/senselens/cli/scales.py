@@ -193,8 +193,7 @@ def survey(
 ) -> None:
     """Write questionnaires about your words, or score the answers."""
     if answers:
-        from senselens.scales.answers import score_answers
-        from senselens.scales.tally import KEY_FILE
+        from senselens.scales.answers import KEY_FILE, score_answers
         from senselens.tables import write_table
         from senselens.views.terminal import show_table
 
@@ -232,7 +231,7 @@ def _check(
     output: Path | None, settings: Settings, *inputs: Path | None, or_space: bool = False
 ) -> None:
     """Before the work, refuse an output that is no table or would replace an input."""
-    from senselens.scales.saved import saved_path
+    from senselens.scales.files.saved import saved_path
     from senselens.tables import check_not_input, check_output
 
     if not (or_space and saved_path(output)):
@@ -251,8 +250,8 @@ def _write(
     """Only a built space needs the model."""
     from dataclasses import replace
 
-    from senselens.scales.export import long_form
-    from senselens.scales.saved import saved_path
+    from senselens.scales.files.export import long_form
+    from senselens.scales.files.saved import saved_path
     from senselens.tables import write_table
 
     if path := saved_path(output):

@@ -15,7 +15,7 @@ from senselens.errors import InputError
 from senselens.explainer import Explainer
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
-from senselens.scales.export import pole_record
+from senselens.scales.files.export import pole_record
 from senselens.scales.space import Space
 from senselens.scales.words import NOTICE, word_vectors
 from senselens.tables import free_name

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from senselens.scales.ranking import Placement
+from senselens.scales.ranking import ScaleRanker
 from senselens.scales.space import Space
 from senselens.text.uses import Use
 
@@ -28,7 +28,7 @@ def by_vector(space: Space, vectors: np.ndarray, count: int, method: str) -> lis
     """For a vector that stands for no word in one sense, such as a whole text's."""
     names, tops = space.names, []
     for first in range(0, len(vectors), _BLOCK):
-        placed = Placement(space, vectors[first : first + _BLOCK], method)
+        placed = ScaleRanker(space, vectors[first : first + _BLOCK], method)
         tops += [
             [(names[row], scores[row]) for row in placed.telling(use, count)]
             for use, scores in enumerate(placed.scores)

@@ -7,7 +7,7 @@ from math import factorial
 import numpy as np
 
 from senselens.arrays import unit
-from senselens.scales.selection import check_count
+from senselens.scales.select import check_count
 from senselens.scales.space import Space
 
 _RANK_TOLERANCE = 1e-5

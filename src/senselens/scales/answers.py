@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import comb
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +14,7 @@ from senselens import stats
 from senselens.errors import InputError
 from senselens.lexicon.cells import optional_cells
 from senselens.progress import notice
-from senselens.scales import tally
-from senselens.scales.problems import Problems
+from senselens.scales.files.problems import Problems
 from senselens.tables import Rows, TableLike, read_table
 from senselens.tables.folder import table_files
 from senselens.text.targets import quote
@@ -31,6 +31,11 @@ _SCHEMA = {
 _Measure = tuple[str, float, float | None, float | None, float | None, int]
 _Question = tuple[str, str]
 """An item and an option. The question about senses has no option."""
+
+KEY_FILE = "key.csv"
+OPTIONS = 10
+CHOSEN = 5
+NEUTRAL = 4
 
 
 class _Key(NamedTuple):
@@ -76,7 +81,7 @@ def _is_folder(table: TableLike) -> bool:
 
 def _read_key(key: TableLike) -> dict[_Question, _Key]:
     if _is_folder(key):
-        key = Path(key) / tally.KEY_FILE
+        key = Path(key) / KEY_FILE
     rows = read_table(key, expect=["item"])
     ranks, scores = (rows.floats(rows.require(column)) for column in ("rank", "score"))
     keys = map(_Key, ranks, scores, rows.cells(rows.require("answer")))
@@ -119,7 +124,7 @@ def _is_complete(item: dict[_Question, _Answer]) -> bool:
     if not any(option for _, option in item):
         return all(answer.sense for answer in item.values())
     chosen = sum(answer.chosen for answer in item.values())
-    return (len(item), chosen) == (tally.OPTIONS, tally.CHOSEN)
+    return (len(item), chosen) == (OPTIONS, CHOSEN)
 
 
 def _choices(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]:
@@ -130,13 +135,13 @@ def _choices(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]
     if not asked:
         return
     choices = [[answer.chosen for answer in given[question]] for question in asked]
-    votes = np.reshape([sum(chosen) for chosen in choices], (-1, tally.OPTIONS))
-    for k in range(1, tally.CHOSEN + 1):
-        shares = [tally.top_chosen(item, k) for item in votes]
-        yield _share(f"top {k} chosen", shares, tally.top_chosen_by_chance(k))
-    alike, kappa, count = tally.agreement(choices)
-    yield "choices: agreement", alike, None, None, 0.5, count // tally.OPTIONS
-    yield "choices: kappa", kappa, None, None, 0.0, count // tally.OPTIONS
+    votes = np.reshape([sum(chosen) for chosen in choices], (-1, OPTIONS))
+    for k in range(1, CHOSEN + 1):
+        shares = [top_chosen(item, k) for item in votes]
+        yield _share(f"top {k} chosen", shares, top_chosen_by_chance(k))
+    alike, kappa, count = agreement(choices)
+    yield "choices: agreement", alike, None, None, 0.5, count // OPTIONS
+    yield "choices: kappa", kappa, None, None, 0.0, count // OPTIONS
 
 
 def _ratings(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]:
@@ -144,7 +149,7 @@ def _ratings(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]
     top, drawn, sides = (defaultdict[str, list[float]](list) for _ in range(3))
     for question, answers in given.items():
         key, item = keys[question], question[0]
-        for lean in (answer.rating - tally.NEUTRAL for answer in answers if answer.rating):
+        for lean in (answer.rating - NEUTRAL for answer in answers if answer.rating):
             (drawn if np.isnan(key.rank) else top)[item].append(abs(lean))
             if lean and not np.isnan(key.rank):
                 sides[item].append(lean * key.score > 0)
@@ -162,7 +167,7 @@ def _senses(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]:
     if answers:
         right = [senses.count(keys[q].answer) / len(senses) for q, senses in answers.items()]
         yield _share("sense accuracy", right, 0.5)
-        alike, kappa, count = tally.agreement(list(answers.values()))
+        alike, kappa, count = agreement(list(answers.values()))
         yield "senses: agreement", alike, None, None, 0.5, count
         yield "senses: kappa", kappa, None, None, 0.0, count
 
@@ -170,3 +175,37 @@ def _senses(keys: dict[_Question, _Key], given: _Answers) -> Iterator[_Measure]:
 def _share(name: str, shares: Sequence[Any], chance: float) -> _Measure:
     share = stats.share(np.array(shares))
     return name, float(share.value), float(share.low), float(share.high), chance, len(shares)
+
+
+def top_chosen(votes: np.ndarray, k: int) -> float:
+    """The chance that the model's first `k` scales are all among the five with most votes.
+
+    `votes` is (options,), in the model's order. Ties for fifth place are broken at random.
+    """
+    cutoff = np.sort(votes)[-CHOSEN]
+    if (votes[:k] < cutoff).any():
+        return 0.0
+    places, tied = CHOSEN - int((votes > cutoff).sum()), int((votes == cutoff).sum())
+    needed = int((votes[:k] == cutoff).sum())
+    return comb(places, needed) / comb(tied, needed)
+
+
+def top_chosen_by_chance(k: int) -> float:
+    return comb(CHOSEN, k) / comb(OPTIONS, k)
+
+
+def agreement(answers: Sequence[Sequence[object]]) -> tuple[float, float, int]:
+    """The share of pairs of participants who answer alike, Fleiss's kappa, and the questions used.
+
+    Each entry holds the answers to one question. Those with a single answer are left out.
+    """
+    shared = [list(given) for given in answers if len(given) > 1]
+    if not shared:
+        return np.nan, np.nan, 0
+    kinds = list({answer for given in shared for answer in given})
+    counts = np.array([[given.count(kind) for kind in kinds] for given in shared])
+    sizes = counts.sum(axis=1)
+    observed = float(((counts * (counts - 1)).sum(axis=1) / (sizes * (sizes - 1))).mean())
+    expected = float(((counts.sum(axis=0) / sizes.sum()) ** 2).sum())
+    kappa = (observed - expected) / (1 - expected) if expected < 1 else np.nan
+    return observed, kappa, len(shared)

@@ -12,21 +12,20 @@ from senselens.cores import numpy_on_one_core
 from senselens.encoder import VectorCache
 from senselens.errors import InputError
 from senselens.progress import notice
-from senselens.scales import saved
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.directions import Members, between, redrawn
+from senselens.scales.directions import TermArrays, between, redrawn
 from senselens.scales.embedder import Embedder
-from senselens.scales.evidence import head_starts
-from senselens.scales.reference import Reference, load_reference
+from senselens.scales.files import saved
+from senselens.scales.reference import ReferenceStatistics, load_reference
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space, basis_weights
-from senselens.scales.terms import TermVectors
+from senselens.scales.terms import TermVectors, head_starts
 from senselens.settings import FilePath
 
 _KEPT_FITS = 1024
 
 
-class _Fit(NamedTuple):
+class _Direction(NamedTuple):
     scale: Scale
     poles: np.ndarray
     direction: np.ndarray | None
@@ -40,7 +39,7 @@ class SpaceBuilder:
         self.embedder = embedder
         self.catalogue = catalogue
         self.method = method
-        self._fits: dict[tuple[int, int], _Fit] = {}
+        self._fits: dict[tuple[int, int], _Direction] = {}
         self._by_layer: dict[tuple[int, ...], tuple[VectorCache, list[SpaceBuilder]]] = {}
         for_terms = replace(embedder, pooling="target") if embedder.pooling == "mean" else embedder
         self.terms = TermVectors(for_terms, catalogue.dictionary, method)
@@ -52,7 +51,7 @@ class SpaceBuilder:
         return self.terms.source
 
     @cached_property
-    def reference(self) -> Reference:
+    def reference(self) -> ReferenceStatistics:
         if self.embedder.pooling != "mean":
             return self.terms.reference
         return load_reference(self.embedder, self.catalogue.dictionary)
@@ -90,8 +89,8 @@ class SpaceBuilder:
         starts = head_starts(self.catalogue.dictionary, scales)
         return Space(tuple(scales), poles, weights, self.reference, starts)
 
-    def members(self, scale: Scale) -> Members:
-        return Members.of(scale, self.terms.of_scales([scale])[0])
+    def members(self, scale: Scale) -> TermArrays:
+        return TermArrays.of(scale, self.terms.of_scales([scale])[0])
 
     def resampled(self, scale: Scale, count: int, rng: np.random.Generator) -> np.ndarray | None:
         """The scale's weights with its poles' terms drawn again: (count, width).
@@ -124,24 +123,24 @@ class SpaceBuilder:
         offsets = self.terms.find(self.terms.wanted(scales))
         saved.save_space(file, self.source, scales, offsets, self.terms.reference.stored())
 
-    def _fitted(self, scales: Sequence[Scale]) -> list[_Fit]:
+    def _fitted(self, scales: Sequence[Scale]) -> list[_Direction]:
         known = [(scale, self._fits.get(_identity(scale))) for scale in scales]
         offsets = iter(self.terms.of_scales([scale for scale, fit in known if not fit]))
         return [fit or self._fit(scale, next(offsets)) for scale, fit in known]
 
-    def _fit(self, scale: Scale, offsets: np.ndarray) -> _Fit:
+    def _fit(self, scale: Scale, offsets: np.ndarray) -> _Direction:
         """A list's fit is kept, since it takes longer than the model needs for a sentence."""
         if len(offsets) == 2:
-            return _Fit(scale, offsets, None)
+            return _Direction(scale, offsets, None)
         if len(self._fits) >= _KEPT_FITS:
             self._fits.clear()
-        members = Members.of(scale, offsets)
+        members = TermArrays.of(scale, offsets)
         with numpy_on_one_core():
             direction = None if self.method == "basis" else members.direction()
-        fit = self._fits[_identity(scale)] = _Fit(scale, members.poles, direction)
+        fit = self._fits[_identity(scale)] = _Direction(scale, members.poles, direction)
         return fit
 
 
 def _identity(scale: Scale) -> tuple[int, int]:
-    """Quicker than hashing a thousand terms. A kept fit holds the poles, and so their ids."""
+    """A cache key that avoids hashing a thousand terms. The cache keeps both poles alive."""
     return id(scale.low), id(scale.high)

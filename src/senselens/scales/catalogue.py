@@ -10,11 +10,17 @@ from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
-from senselens.scales.choice import names_a_sense
 from senselens.scales.composites import COMPOSITES, composite
-from senselens.scales.names import antonym_scales, has_examples, has_side, pair_scale, sides_of
-from senselens.scales.problems import listing, sense_line
-from senselens.scales.saved import saved_path, saved_scales
+from senselens.scales.files.problems import listing, sense_line
+from senselens.scales.files.saved import saved_path, saved_scales
+from senselens.scales.pairs import (
+    antonym_scales,
+    has_examples,
+    has_side,
+    names_a_sense,
+    pair_scale,
+    sides_of,
+)
 from senselens.scales.scale import Scale
 from senselens.settings import Settings
 from senselens.text.targets import fold, quote
@@ -89,7 +95,9 @@ class Catalogue:
         items = source if isinstance(source, list | tuple) else [source]
         if items and all(isinstance(item, Scale) for item in items):
             return _distinct(items)
-        from senselens.scales.own import read_scales  # with Polars, which `explain` can do without
+        from senselens.scales.files.read import (
+            read_scales,  # with Polars, which `explain` can do without
+        )
 
         return read_scales(source, self.dictionary, corpus=corpus, glossary=self._glossary)
 

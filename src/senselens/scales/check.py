@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,19 +12,18 @@ from senselens.errors import InputError
 from senselens.lexicon.examples import example_uses
 from senselens.progress import notice, progress
 from senselens.scales.builder import SpaceBuilder
-from senselens.scales.directions import Members
-from senselens.scales.export import pole_record
+from senselens.scales.catalogue import ScaleNames
+from senselens.scales.directions import TermArrays
+from senselens.scales.files.export import pole_record
+from senselens.scales.files.ratings import RatedItems, read_items
 from senselens.scales.folds import FOLDS, deal, word_groups
-from senselens.scales.ratings import Items, read_items
 from senselens.scales.scale import Scale
+from senselens.scales.source import SpaceSource
 from senselens.scales.space import Space
 from senselens.scales.terms import MANY_TERMS
 from senselens.scales.words import NOTICE
 from senselens.tables import TableLike
 from senselens.text.targets import fold
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens, ScaleNames
 
 SPLITS = 10
 GOOD_SPLIT_HALF = 0.7
@@ -34,7 +33,7 @@ _MEASURES = ("accuracy", "accuracy_low", "accuracy_high", "split_half")
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckReport:
     table: pl.DataFrame
     """A row per scale. Measures that its evidence does not allow are null."""
     evidence: pl.DataFrame
@@ -45,13 +44,13 @@ class Check:
 
 
 def check(
-    lens: "Lens",
-    scales: "ScaleNames" = None,
+    lens: SpaceSource,
+    scales: ScaleNames = None,
     *,
     ratings: TableLike | None = None,
     column: str | None = None,
     seed: int = 0,
-) -> Check:
+) -> CheckReport:
     """The evidence for each scale, how well it holds together, and its agreement with `ratings`."""
     builder = lens.builder()
     items = None if ratings is None else read_items(ratings, builder.catalogue.dictionary)
@@ -68,7 +67,9 @@ def check(
     if agreement is not None:
         table = table.join(agreement, "scale", how="left", maintain_order="left")
     record = lens.record | {"command": "scales check", "poles": pole_record(space.scales)}
-    return Check(table, pl.concat(evidence), _duplicates(builder, space), record | {"seed": seed})
+    return CheckReport(
+        table, pl.concat(evidence), _duplicates(builder, space), record | {"seed": seed}
+    )
 
 
 def _check_one(
@@ -77,7 +78,7 @@ def _check_one(
     members = builder.members(scale)
     groups = word_groups(scale.terms, builder.catalogue.dictionary)
     words = [len(set(groups[side])) for side in (~members.high, members.high)]
-    # A word that stands in both poles speaks for neither.
+    # A word that stands in both poles is evidence for neither, so it is not counted.
     unshared = min(words) - (sum(words) - len(set(groups)))
     evidence = _evidence(builder, scale)
     row: dict[str, Any] = {"scale": scale.name, "low_words": words[0], "high_words": words[1]}
@@ -108,7 +109,7 @@ def _evidence(builder: SpaceBuilder, scale: Scale) -> pl.DataFrame:
     return pl.DataFrame(rows, {**texts, "examples": pl.Int64}, orient="row")
 
 
-def _margins(builder: SpaceBuilder, members: Members, folds: np.ndarray) -> np.ndarray:
+def _margins(builder: SpaceBuilder, members: TermArrays, folds: np.ndarray) -> np.ndarray:
     """Each term's score past the middle of the poles, on the scale built without its fold."""
     scores = np.empty(len(folds), np.float32)
     for part in np.unique(folds):
@@ -118,7 +119,7 @@ def _margins(builder: SpaceBuilder, members: Members, folds: np.ndarray) -> np.n
     return np.where(members.high, scores, -scores)
 
 
-def _halves(builder: SpaceBuilder, members: Members, halves: np.ndarray) -> float:
+def _halves(builder: SpaceBuilder, members: TermArrays, halves: np.ndarray) -> float:
     first, second = (members.take(halves == half).direction() for half in (0, 1))
     return float(builder.reference.correlations(first, second))
 
@@ -168,7 +169,7 @@ def _duplicates(builder: SpaceBuilder, space: Space) -> pl.DataFrame:
 
 
 def _agreement(
-    builder: SpaceBuilder, space: Space, items: Items, column: str | None
+    builder: SpaceBuilder, space: Space, items: RatedItems, column: str | None
 ) -> pl.DataFrame:
     """Spearman's correlation with the ratings, over the words that are in neither pole."""
     columns = _rating_columns(space.scales, items, column)
@@ -188,7 +189,9 @@ def _agreement(
     return pl.DataFrame(rows, names, orient="row").fill_nan(None)
 
 
-def _rating_columns(scales: Sequence[Scale], items: Items, column: str | None) -> dict[str, str]:
+def _rating_columns(
+    scales: Sequence[Scale], items: RatedItems, column: str | None
+) -> dict[str, str]:
     if column is None:
         if named := {s.name: found for s in scales if (found := items.column_for(s.name))}:
             return named

@@ -42,7 +42,9 @@ _wordnet = cache(open_dictionary)
 
 @cache
 def _from_wordnet(name: str) -> Scale:
-    from senselens.scales.own import read_scales  # with Polars, which `explain` can do without
+    from senselens.scales.files.read import (
+        read_scales,  # with Polars, which `explain` can do without
+    )
 
     (scale,) = read_scales(PACKAGE_DATA / "composites" / f"{name}.csv", _wordnet())
     return scale

@@ -14,7 +14,7 @@ _LEAST_UNEXPLAINED = 0.05
 
 
 @dataclass(frozen=True)
-class Members:
+class TermArrays:
     """A scale's terms as arrays. `offsets` is (terms, width), and the others are (terms,)."""
 
     offsets: np.ndarray
@@ -24,7 +24,7 @@ class Members:
     stages: np.ndarray
 
     @classmethod
-    def of(cls, scale: Scale, offsets: np.ndarray) -> "Members":
+    def of(cls, scale: Scale, offsets: np.ndarray) -> "TermArrays":
         terms = scale.terms
         return cls(
             offsets,
@@ -33,8 +33,10 @@ class Members:
             np.array([term.stage for term in terms]),
         )
 
-    def take(self, rows: np.ndarray) -> "Members":
-        return Members(self.offsets[rows], self.high[rows], self.ratings[rows], self.stages[rows])
+    def take(self, rows: np.ndarray) -> "TermArrays":
+        return TermArrays(
+            self.offsets[rows], self.high[rows], self.ratings[rows], self.stages[rows]
+        )
 
     @property
     def poles(self) -> np.ndarray:
@@ -72,7 +74,7 @@ class Members:
 def between(poles: np.ndarray) -> np.ndarray:
     """From (..., 2, width), high minus low.
 
-    The poles get one length first, or every word on their topic would lean to the longer.
+    Both poles are normalised first. Otherwise all words on their topic lean to the longer one.
     """
     return np.diff(unit(poles), axis=-2)[..., 0, :]
 
@@ -83,17 +85,17 @@ def ridge(vectors: np.ndarray, targets: np.ndarray, seed: np.ndarray) -> np.ndar
     along = x @ seed
     start = seed * (along @ y / (along @ along)) if along.any() else np.zeros_like(seed)
     rest = y - x @ start
-    # The more the seed explains, the more of the rest is noise, which must not spoil the seed.
+    # When the seed explains most of the variance the residual is mostly noise, so shrink harder.
     unexplained = max(rest @ rest / (y @ y or 1.0), _LEAST_UNEXPLAINED)
     penalty = RIDGE * np.square(x).sum() / len(x) ** 0.5 / unexplained or 1.0
-    if len(x) < x.shape[1]:  # the smaller of two equal systems
+    if len(x) < x.shape[1]:  # the dual form gives the same solution from a smaller system
         return start + x.T @ np.linalg.solve(
             x @ x.T + penalty * np.eye(len(x), dtype=x.dtype), rest
         )
     return start + np.linalg.solve(x.T @ x + penalty * np.eye(len(x.T), dtype=x.dtype), x.T @ rest)
 
 
-def redrawn(members: Members, count: int, rng: np.random.Generator) -> np.ndarray:
+def redrawn(members: TermArrays, count: int, rng: np.random.Generator) -> np.ndarray:
     """The directions after drawing each pole's terms again, with replacement: (count, width)."""
     groups = 2 * members.stages + members.high
     strata = [np.flatnonzero(groups == group) for group in np.unique(groups)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,15 +11,13 @@ from senselens import stats
 from senselens.errors import InputError
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
-from senselens.scales.directions import Members, ridge
+from senselens.scales.directions import TermArrays, ridge
+from senselens.scales.files.ratings import read_items
 from senselens.scales.folds import FOLDS, deal, word_groups
-from senselens.scales.ratings import read_items
 from senselens.scales.scale import Pole, Scale, Term
+from senselens.scales.source import SpaceSource
 from senselens.scales.words import NOTICE
 from senselens.tables import TableLike
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 MIN_WORDS = 10
 AUTO = "auto"
@@ -29,7 +27,7 @@ _AUTO_ERRORS = 3.0
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedScale:
     scale: Scale
     agreement: stats.Correlation
     """Between the ratings and the scores of words that were left out of the fit."""
@@ -41,15 +39,15 @@ class Fit:
 
 
 def fit(
-    lens: "Lens",
+    lens: SpaceSource,
     ratings: TableLike,
     *,
     name: str | None = None,
     column: str | None = None,
     start: str | Scale | None = AUTO,
     seed: int = 0,
-) -> Fit:
-    """Fit a scale to ratings, as a correction of the scale `start`.
+) -> FittedScale:
+    """FittedScale a scale to ratings, as a correction of the scale `start`.
 
     `auto` takes the built-in scale that agrees best with the ratings, if one clearly does.
     """
@@ -66,8 +64,8 @@ def fit(
         notice(NOTICE)
     starts = _starts(lens, start)
     offsets = vectors.of_terms([*terms, *(t for each in starts for t in each.terms)])[: len(terms)]
-    axes = [Members.of(each, vectors.of_terms(each.terms)).direction() for each in starts]
-    choice = Starts(np.reshape(axes, (-1, offsets.shape[1])), must_fit=start == AUTO)
+    axes = [TermArrays.of(each, vectors.of_terms(each.terms)).direction() for each in starts]
+    choice = SeedDirections(np.reshape(axes, (-1, offsets.shape[1])), must_fit=start == AUTO)
     folds = deal(groups, values > values.mean(), FOLDS, np.random.default_rng(seed))
     predicted = _left_out(offsets, values, folds, choice)
     first = None
@@ -76,7 +74,7 @@ def fit(
         if np.cov(offsets @ axes[best], values)[0, 1] < 0:
             first = Scale(first.name, first.high, first.low)
     record = {"command": "scales fit", "column": column, "start": first and first.name}
-    return Fit(
+    return FittedScale(
         _scale(name or column, terms, values, first),
         stats.correlation(predicted, values),
         first.name if first else None,
@@ -86,7 +84,7 @@ def fit(
 
 
 @dataclass(frozen=True)
-class Starts:
+class SeedDirections:
     """The directions that a fit may start from: (starts, width)."""
 
     axes: np.ndarray
@@ -106,7 +104,7 @@ class Starts:
         )
 
 
-def _starts(lens: "Lens", start: str | Scale | None) -> list[Scale]:
+def _starts(lens: SpaceSource, start: str | Scale | None) -> list[Scale]:
     if start == AUTO:
         return lens.catalogue.composites if lens.dictionary.language == ENGLISH else []
     if len(named := [] if start is None else lens.catalogue.named([start])) > 1:
@@ -115,7 +113,7 @@ def _starts(lens: "Lens", start: str | Scale | None) -> list[Scale]:
 
 
 def _left_out(
-    offsets: np.ndarray, values: np.ndarray, folds: np.ndarray, starts: Starts
+    offsets: np.ndarray, values: np.ndarray, folds: np.ndarray, starts: SeedDirections
 ) -> np.ndarray:
     """Each fold's ratings as the other folds predict them. The start is chosen anew each time."""
     predicted = np.empty(len(values))
@@ -127,7 +125,7 @@ def _left_out(
 
 
 def _scale(name: str, terms: Sequence[Term], values: np.ndarray, start: Scale | None) -> Scale:
-    """The mean rating parts the poles, and the most extreme words come first."""
+    """Terms above the mean rating form the high pole. The most extreme ones come first."""
     stage = max(term.stage for term in start.terms) + 1 if start else 1
     order = np.argsort(-np.abs(values - values.mean()), kind="stable")
     poles = []

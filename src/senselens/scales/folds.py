@@ -1,4 +1,4 @@
-"""Part a scale's terms so that no word helps to judge itself."""
+"""Cross-validation folds in which a word's forms and synonyms stay together."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ def word_groups(terms: Sequence[Term], dictionary: Dictionary) -> np.ndarray:
 
 
 def deal(groups: np.ndarray, high: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
-    """Each term's part. Groups stay whole, and each pole's are dealt out evenly."""
+    """Each term's fold. Groups stay whole, and the folds are stratified by pole."""
     side = np.bincount(groups, high) / np.bincount(groups) > 0.5
     order = np.lexsort((rng.random(len(side)), side))
     return (np.argsort(order) % parts)[groups]

@@ -1,14 +1,17 @@
 """Choose the few scales that a person is shown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from senselens.arrays import unit
+from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.senses import Sense
 from senselens.scales.scale import Scale
-from senselens.scales.sense_guide import SenseGuide
 from senselens.scales.space import Space
+from senselens.text.targets import TOKEN, fold
+from senselens.text.uses import Use
 
 Veto = Callable[[Scale], bool]
 
@@ -25,8 +28,48 @@ _TIE_BREAK = 1e-3
 _DUPLICATE_COSINE = 0.45
 _STEM_LETTERS = 5
 
+# A sense is in play if it is at least this likely, as a share of the likeliest one.
+_PLAUSIBLE = 0.3
 
-class Placement:
+
+class SenseGuide:
+    def __init__(self, dictionary: Dictionary, use: Use, chances: Mapping[str, float]) -> None:
+        """`chances` has the probability of each of the target's likelier senses, by key."""
+        self._dictionary = dictionary
+        enough = _PLAUSIBLE * max(chances.values(), default=1)
+        listed = dictionary.candidates(use.target)
+        meant = [sense for sense in listed if chances.get(sense.key, 0) >= enough]
+        self._own = self._around(meant, "similar")
+        self._kin = self._own | self._around(meant, "derivation", "pertainym", "attribute")
+        self._any_sense = self._around(listed, "similar") if meant else set()
+        self._lemmas = {fold(sense.lemma) for sense in listed} if meant else set()
+
+    def is_own(self, scale: Scale) -> bool:
+        """Whether a pole is the sense that is meant, or the adjective that heads it."""
+        return not self._own.isdisjoint(scale.lone_senses)
+
+    def suits(self, scale: Scale) -> bool:
+        """Whether a pole is that sense or derives from it."""
+        return not self._kin.isdisjoint(scale.lone_senses)
+
+    def misleads(self, scale: Scale) -> bool:
+        """Whether the word alone would bring the scale up, as "wave" does wave theory."""
+        poles = scale.lone_senses.values()
+        return any(pole.concept in self._any_sense or self._has_the_word(pole) for pole in poles)
+
+    def _around(self, senses: Iterable[Sense], *relations: str) -> set[int]:
+        return {
+            near.concept
+            for sense in senses
+            for near in (sense, *self._dictionary.related(sense, *relations))
+        }
+
+    def _has_the_word(self, pole: Sense) -> bool:
+        words = TOKEN.findall(fold(pole.lemma))
+        return any(not self._lemmas.isdisjoint(self._dictionary.forms(word)) for word in words)
+
+
+class ScaleRanker:
     """Where some vectors lie in a space. `scores` and `relevance` are (uses, scales)."""
 
     def __init__(self, space: Space, vectors: np.ndarray, method: str) -> None:

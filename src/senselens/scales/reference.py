@@ -17,7 +17,7 @@ SHRINKAGE = 1.0
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceStatistics:
     """`mean` and `template_mean` are (width,), and `covariance` is (width, width)."""
 
     mean: np.ndarray
@@ -26,7 +26,7 @@ class Reference:
     """Where `word : definition` templates lie. They are moved from there to `mean`."""
 
     @classmethod
-    def of(cls, stored: store.Stored) -> "Reference":
+    def of(cls, stored: store.Stored) -> "ReferenceStatistics":
         mean = stored.arrays["mean"]
         upper = np.zeros((len(mean), len(mean)), np.float32)
         upper[np.triu_indices_from(upper)] = stored.arrays["covariance"]
@@ -63,10 +63,10 @@ class Reference:
         return np.linalg.inv(np.linalg.cholesky(self.covariance + ridge)).T.astype(np.float32)
 
 
-def load_reference(embedder: Embedder, dictionary: Dictionary) -> Reference:
+def load_reference(embedder: Embedder, dictionary: Dictionary) -> ReferenceStatistics:
     source = embedder.source | {"dictionary": dictionary.identity}
     stored = embedder.encoder.cached("reference", source, lambda: measure(embedder, dictionary))
-    return Reference.of(stored)
+    return ReferenceStatistics.of(stored)
 
 
 def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
@@ -86,4 +86,4 @@ def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
         )
     covariance = np.cov(sample, rowvar=False).astype(np.float32)
     template_mean = np.nanmean(vectors[len(examples) :], axis=0)
-    return Reference(sample.mean(axis=0), covariance, template_mean).stored()
+    return ReferenceStatistics(sample.mean(axis=0), covariance, template_mean).stored()

@@ -1,7 +1,6 @@
 """Find scales by a word, with the dictionary alone, or by meaning, with a model."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -9,11 +8,9 @@ import polars as pl
 from senselens.errors import InputError
 from senselens.scales.catalogue import Catalogue
 from senselens.scales.scale import Scale, Term
+from senselens.scales.source import SpaceSource
 from senselens.text.function_words import FUNCTION_WORDS
 from senselens.text.targets import TOKEN, fold, quote
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
 
 MAX_QUERY = 1000
 
@@ -35,7 +32,7 @@ def search(catalogue: Catalogue, query: str, *, top: int = 10) -> pl.DataFrame:
     return describe(scale for *_, scale in best).with_columns(matches)
 
 
-def search_by_meaning(lens: "Lens", query: str, *, top: int = 10) -> pl.DataFrame:
+def search_by_meaning(lens: SpaceSource, query: str, *, top: int = 10) -> pl.DataFrame:
     """The scales that the model finds most relevant to a word, or to the words of a description."""
     from senselens.scales.words import word_vectors  # `search` must not wait for torch
 

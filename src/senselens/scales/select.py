@@ -1,9 +1,8 @@
-"""Narrow many scales down to those that a study needs."""
+"""Narrow many scales down to those that a study needs (SensePOLAR's appendix A.1.1)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,18 +10,16 @@ from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.progress import progress
 from senselens.scales.builder import SpaceBuilder
-from senselens.scales.examples import TEXT
+from senselens.scales.catalogue import ScaleNames
+from senselens.scales.files.examples import TEXT
+from senselens.scales.files.sheets import WORD
 from senselens.scales.scale import Pole, Scale, Term
-from senselens.scales.selection import by_orthogonality, largest_variances, similar_groups
-from senselens.scales.sheets import WORD
+from senselens.scales.source import SpaceSource
 from senselens.scales.space import Space
 from senselens.scales.words import word_vectors
 from senselens.tables import Table, TableLike, open_table
 from senselens.text.concordance import Concordance
 from senselens.text.uses import Use
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens, ScaleNames
 
 USED_AMONG = 5
 """A word uses the scales that are among this many most relevant to it."""
@@ -39,8 +36,8 @@ class _Usage:
 
 
 def select(
-    lens: "Lens",
-    scales: "ScaleNames" = "all",
+    lens: SpaceSource,
+    scales: ScaleNames = "all",
     *,
     merge: float | None = None,
     corpus: TableLike | None = None,
@@ -124,3 +121,52 @@ def _vectors(builder: SpaceBuilder, table: Table) -> Iterator[np.ndarray]:
             else:
                 yield word_vectors(builder, texts)
             advance(rows.frame.height)
+
+
+def by_variance(scores: np.ndarray, count: int) -> list[int]:
+    """The columns of (uses, scales) that vary most."""
+    return largest_variances(np.nanvar(scores, axis=0), count)
+
+
+def largest_variances(variances: np.ndarray, count: int) -> list[int]:
+    check_count(count, len(variances))
+    return np.argsort(-variances, kind="stable")[:count].tolist()
+
+
+def by_orthogonality(axes: np.ndarray, count: int, *, first: int = 0) -> list[int]:
+    """Rows of (scales, width): `first`, then always the one least aligned with those chosen."""
+    check_count(count, len(axes))
+    directions = unit(axes)
+    chosen, alignment = [first], np.zeros(len(axes))
+    while len(chosen) < count:
+        alignment += np.abs(directions @ directions[chosen[-1]])
+        alignment[chosen[-1]] = np.inf
+        chosen.append(int(alignment.argmin()))
+    return chosen
+
+
+def similar_groups(poles: np.ndarray, likeness: float) -> list[list[tuple[int, bool]]]:
+    """Group (scales, 2, width) whose two poles both have this cosine to the group's first.
+
+    A member is its row, and whether it points the other way.
+    """
+    if not 0 < likeness <= 1:
+        raise InputError(
+            f"A likeness of {likeness} merges nothing; give a cosine above 0, up to 1."
+        )
+    low, high = unit(poles).transpose(1, 0, 2)
+    free, groups = np.ones(len(poles), bool), []
+    for row in range(len(poles)):
+        if free[row]:
+            along = np.minimum(low @ low[row], high @ high[row])
+            against = np.minimum(high @ low[row], low @ high[row])
+            free[row] = False
+            others = np.flatnonzero(free & (np.maximum(along, against) >= likeness)).tolist()
+            free[others] = False
+            groups.append([(row, False), *((o, bool(against[o] > along[o])) for o in others)])
+    return groups
+
+
+def check_count(count: int, available: int) -> None:
+    if not 1 <= count <= available:
+        raise InputError(f"Cannot keep {count} of {available:,} scales; keep 1 to {available:,}.")

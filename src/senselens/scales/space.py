@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from senselens.errors import InputError
-from senselens.scales.reference import Reference
+from senselens.scales.reference import ReferenceStatistics
 from senselens.scales.scale import Scale
 
 # States that come out of a layer norm lie in a hyperplane. Along its normal the axes hold only
@@ -30,7 +30,7 @@ class Space:
     scales: tuple[Scale, ...]
     poles: np.ndarray
     weights: np.ndarray
-    reference: Reference
+    reference: ReferenceStatistics
     head_starts: np.ndarray
     """What each pole's likeness is raised by: (scales, 2)."""
 
@@ -38,7 +38,7 @@ class Space:
     def empty(cls, width: int) -> "Space":
         """No scales, and so no need of a reference sample."""
         poles, origin = np.zeros((0, 2, width), np.float32), np.zeros(width, np.float32)
-        reference = Reference(origin, np.eye(width, dtype=np.float32), origin)
+        reference = ReferenceStatistics(origin, np.eye(width, dtype=np.float32), origin)
         return cls((), poles, poles[:, 0], reference, poles[..., 0])
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -11,17 +11,15 @@ import polars as pl
 from senselens.errors import InputError, StoreError
 from senselens.lexicon.senses import Sense
 from senselens.progress import notice
-from senselens.scales.ratings import read_items
+from senselens.scales.answers import CHOSEN, KEY_FILE, OPTIONS
+from senselens.scales.files.ratings import read_items
 from senselens.scales.scale import Term
 from senselens.scales.search import describe
+from senselens.scales.source import SpaceSource
 from senselens.scales.space import Space
-from senselens.scales.tally import CHOSEN, KEY_FILE, OPTIONS
 from senselens.settings import FilePath
 from senselens.tables import TableLike, write_table
-
-if TYPE_CHECKING:
-    from senselens.lens import Lens
-    from senselens.results import Explanation
+from senselens.text.uses import Use
 
 MAX_ITEMS = 5000
 
@@ -42,6 +40,22 @@ _KEY = pl.Schema(
         **{"score": pl.Float64(), "answer": pl.String(), "sense_key": pl.String()},
     }
 )
+
+
+class _Explanation(Protocol):
+    @property
+    def definitions(self) -> Sequence[Any]: ...
+    @property
+    def scales(self) -> Sequence[Any]: ...
+    @property
+    def open(self) -> bool: ...
+
+
+class ExplanationSource(SpaceSource, Protocol):
+    """A `Lens`, as far as a survey needs one."""
+
+    def explain_all(self, texts: list[Use], *, top: int) -> Sequence[_Explanation]: ...
+    def embed(self, texts: list[Use]) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +88,7 @@ def check_folder(folder: FilePath) -> Path:
     return path
 
 
-def survey(lens: "Lens", uses: TableLike, *, seed: int = 0) -> Survey:
+def survey(lens: ExplanationSource, uses: TableLike, *, seed: int = 0) -> Survey:
     """Questionnaires for a table of uses. A `sense` column gives the second one its answers."""
     terms = read_items(uses, lens.dictionary).terms
     if len(terms) > MAX_ITEMS:
@@ -111,7 +125,7 @@ def survey(lens: "Lens", uses: TableLike, *, seed: int = 0) -> Survey:
 
 
 def _scale_question(
-    space: Space, shown: "Explanation", scores: np.ndarray, rng: np.random.Generator
+    space: Space, shown: _Explanation, scores: np.ndarray, rng: np.random.Generator
 ) -> tuple[pl.DataFrame, Iterator[dict[str, Any]]]:
     """The model's five scales and five from the half with the smallest scores, shuffled."""
     names = space.names
@@ -128,7 +142,7 @@ def _scale_question(
     return sheet.with_row_index("option", 1), answers
 
 
-def _two_senses(lens: "Lens", term: Term, shown: "Explanation") -> Sequence[Sense]:
+def _two_senses(lens: ExplanationSource, term: Term, shown: _Explanation) -> Sequence[Sense]:
     """The use's sense, and the word's commonest other one. Empty where it has no two."""
     listed = shown.definitions and not shown.open
     sense = term.sense or (listed and lens.dictionary.keyed(shown.definitions[0].sense_key))
@@ -138,7 +152,7 @@ def _two_senses(lens: "Lens", term: Term, shown: "Explanation") -> Sequence[Sens
     return [sense, max(others, key=lambda other: other.count)] if others else []
 
 
-def _profile(shown: "Explanation") -> str:
+def _profile(shown: _Explanation) -> str:
     return "\n".join(f"{each.low} – {each.high}: {each.score:+.2f}" for each in shown.scales)
 
 

@@ -1,27 +1,42 @@
-"""The vectors of terms: shipped, saved, cached or fresh from the model."""
+"""The vectors of terms: which sentences stand for a term, and where its vector is kept."""
 
+import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from senselens import store
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.examples import example_uses
 from senselens.scales.embedder import Embedder
-from senselens.scales.evidence import examples_alone, widened
-from senselens.scales.poles import dequantise, quantise, term_offsets
-from senselens.scales.reference import Reference, load_reference
+from senselens.scales.reference import ReferenceStatistics, load_reference
 from senselens.scales.scale import Pole, Scale, Term
 from senselens.scales.words import word_offsets
 from senselens.text.targets import quote
+from senselens.text.uses import Use
 
 MANY_TERMS = 4
-"""A pole with fewer is widened by near-synonyms. One with this many speaks for itself."""
+"""A pole with fewer terms than this also takes in the near-synonyms of its senses."""
 
 Wanted = Mapping[str, tuple[Term, bool]]
-"""By key, a term and whether it is widened."""
+"""The terms to embed by key, each with whether its near-synonyms are taken in."""
+
+# These were tuned on WordNet's antonym pairs. A definition counts as several
+# examples because opposites' definitions are parallel, while their examples differ in much else.
+_DEFINITION_WEIGHT = 4.0
+_SIMILAR_WEIGHT = 0.7
+_HEAD_START = 0.03
+
+
+class Evidence(NamedTuple):
+    """One sentence that stands for a term, and its weight in the term's mean."""
+
+    use: Use
+    weight: float
+    is_template: bool
 
 
 class TermVectors:
@@ -38,12 +53,12 @@ class TermVectors:
         return self.embedder.source | built_from
 
     @cached_property
-    def reference(self) -> Reference:
+    def reference(self) -> ReferenceStatistics:
         return load_reference(self.embedder, self.dictionary)
 
     def adopt(self, space: store.Stored) -> None:
         """Take a saved space's vectors and reference sample."""
-        self.reference = Reference.of(space)
+        self.reference = ReferenceStatistics.of(space)
         self._known.update(zip(space.info["terms"], space.arrays["offsets"], strict=True))
 
     def ship(self, kind: str, scales: Sequence[Scale]) -> None:
@@ -108,7 +123,7 @@ class TermVectors:
     def _parts(self, term: Term, pole: Pole) -> list[tuple[Term, bool]]:
         """The term and, where examples are all that is known of it, its bare word.
 
-        One or two examples say as much about their grammar as about their word.
+        With only one or two examples, the vector would mostly reflect their syntax.
         """
         if self._method == "basis":
             return [(term, False)]
@@ -141,3 +156,90 @@ def term_key(term: Term, *, widen: bool = True) -> str:
         examples = [(use.text, use.start, use.end) for use in term.examples]
         key = store.digest([term.word, term.sense and term.sense.key, term.definition, examples])
     return key if widen else f"{key} alone"
+
+
+def term_offsets(
+    embedder: Embedder, reference: ReferenceStatistics, evidence: Sequence[Sequence[Evidence]]
+) -> np.ndarray:
+    """Each term's weighted mean, as an offset from the reference mean: (terms, width)."""
+    uses = list(dict.fromkeys(piece.use for pieces in evidence for piece in pieces))
+    vectors = dict(zip(uses, embedder(uses, "Building scales"), strict=True))
+    offsets = np.empty((len(evidence), embedder.encoder.width), np.float32)
+    for offset, pieces in zip(offsets, evidence, strict=True):
+        readable = [piece for piece in pieces if not np.isnan(vectors[piece.use][0])]
+        if not readable:
+            example = quote(pieces[0].use.marked)
+            raise InputError(f"The model cannot read {example}; give its pole another example.")
+        centred = [
+            vectors[use] - (reference.template_mean if is_template else reference.mean)
+            for use, _, is_template in readable
+        ]
+        offset[:] = np.average(centred, axis=0, weights=[piece.weight for piece in readable])
+    return offsets
+
+
+def quantise(vectors: np.ndarray) -> dict[str, np.ndarray]:
+    """Round to int8 by row, so that the poles of every antonym pair fit in the package."""
+    steps = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12) / 127
+    return {"codes": np.rint(vectors / steps).astype(np.int8), "steps": steps}
+
+
+def dequantise(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    return arrays["codes"] * arrays["steps"]
+
+
+def examples_alone(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evidence]:
+    """SensePOLAR's equation 1. Only a term with no usable example falls back on its definition."""
+    own = _own(embedder, dictionary, term)
+    return _weighing([piece for piece in own if not piece.is_template] or own, 1.0)
+
+
+def widened(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evidence]:
+    """A term's examples and definition, and those of the near-synonyms that it heads."""
+    concepts = _similar(dictionary).get(term.sense.concept, []) if term.sense else []
+    similar = [
+        piece
+        for concept in concepts
+        for piece in _weighing(
+            _own(embedder, dictionary, Term.of(dictionary.members(concept)[0])), 1.0
+        )
+    ]
+    own = _weighing(_own(embedder, dictionary, term, _DEFINITION_WEIGHT), 1.0)
+    return _weighing(own + _weighing(similar, _SIMILAR_WEIGHT * math.sqrt(len(concepts))), 1.0)
+
+
+def head_starts(dictionary: Dictionary, scales: Sequence[Scale]) -> np.ndarray:
+    """What each pole's likeness is raised by: (scales, 2).
+
+    A pole with many near-synonyms applies to more words, and their mean is further from each.
+    """
+    similar = _similar(dictionary)
+    counts = [
+        [max((len(similar.get(s.concept, ())) for s in pole.senses), default=0) for pole in poles]
+        for poles in ((scale.low, scale.high) for scale in scales)
+    ]
+    return _HEAD_START * np.log1p(np.array(counts, np.float32))
+
+
+def _own(
+    embedder: Embedder, dictionary: Dictionary, term: Term, definition_weight: float = 1.0
+) -> list[Evidence]:
+    examples = term.examples or (example_uses(dictionary, term.sense) if term.sense else ())
+    evidence = [Evidence(use, 1.0, False) for use in examples if embedder.sees_context(use)]
+    if term.definition:
+        template = embedder.template(term.word, term.definition)
+        evidence.append(Evidence(template, definition_weight, True))
+    return evidence or [Evidence(use, 1.0, False) for use in examples]
+
+
+@lru_cache(maxsize=4)
+def _similar(dictionary: Dictionary) -> dict[int, list[int]]:
+    similar: dict[int, list[int]] = {}
+    for concept, other in dictionary.concept_links("similar"):
+        similar.setdefault(concept, []).append(other)
+    return similar
+
+
+def _weighing(evidence: Sequence[Evidence], total: float) -> list[Evidence]:
+    factor = total / (sum(piece.weight for piece in evidence) or 1)
+    return [piece._replace(weight=piece.weight * factor) for piece in evidence]

@@ -45,7 +45,7 @@ def word_vectors(
 def word_offsets(
     terms: "TermVectors", words: Sequence[str], pos: Sequence[str | None] | None = None
 ) -> np.ndarray:
-    """The sentences shift all words alike, so an average word in them is taken as the origin."""
+    """Offsets from an average word in the same frames, which removes the frames' own effect."""
     frames = [neutral_frames(terms.dictionary.language, tag) for tag in pos or [None] * len(words)]
     origins = {each: _origin(terms, each) for each in set(frames)}
     offsets = _read(terms, words, frames)
@@ -55,7 +55,7 @@ def word_offsets(
 
 
 def _origin(terms: "TermVectors", frames: tuple[str, ...]) -> np.ndarray:
-    """With a part of speech, the sample's words of that class, placed as they are in use."""
+    """How far these frames move a word of their class from where it lies in real sentences."""
 
     def measure() -> store.Stored:
         sample, _ = reference_sample(terms.embedder, terms.dictionary)

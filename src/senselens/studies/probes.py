@@ -10,7 +10,7 @@ from senselens.encoder import Reading, Window, read_vectors
 from senselens.errors import InputError, TargetError
 from senselens.pipeline import Pipeline
 from senselens.scales.catalogue import ScaleNames
-from senselens.scales.ranking import Placement
+from senselens.scales.ranking import ScaleRanker
 from senselens.studies import methods
 from senselens.studies.edits import differing_spans
 from senselens.studies.heads import Heads
@@ -127,7 +127,7 @@ def _predictions(lens: Pipeline, probabilities: np.ndarray, top: int) -> pl.Data
 
 def _scales(lens: Pipeline, vectors: np.ndarray, scales: ScaleNames, top: int) -> pl.DataFrame:
     space = lens.builder().whole if scales is None else lens.space(scales)
-    placed = Placement(space, vectors, lens.method)
+    placed = ScaleRanker(space, vectors, lens.method)
     first, second = placed.scores.astype(np.float64)
     rows = placed.differing(top) if scales is None else list(range(len(first)))
     names = [(scale.name, scale.low.label, scale.high.label) for scale in space.subset(rows).scales]

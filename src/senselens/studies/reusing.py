@@ -8,7 +8,7 @@ from senselens.errors import InputError
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.export import pole_record
+from senselens.scales.files.export import pole_record
 from senselens.settings import Settings
 from senselens.studies import controls, scored
 from senselens.studies.design import Design

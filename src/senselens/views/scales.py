@@ -11,8 +11,8 @@ from rich.text import Text
 from senselens.views.terminal import indented, plain, show_rendered
 
 if TYPE_CHECKING:
-    from senselens.scales.check import Check
-    from senselens.scales.fit import Fit
+    from senselens.scales.check import CheckReport
+    from senselens.scales.fit import FittedScale
 
 _WORDS_SHOWN = 8
 
@@ -24,7 +24,7 @@ def show_found(found: pl.DataFrame) -> None:
         show_rendered(_block(row["scale"], why, lines))
 
 
-def show_check(check: "Check") -> None:
+def show_check(check: "CheckReport") -> None:
     evidence = check.evidence.partition_by("scale", as_dict=True)
     for row in check.table.iter_rows(named=True):
         duplicates = check.duplicates.filter(scale=row["scale"]).select("other", "correlation")
@@ -35,7 +35,7 @@ def show_check(check: "Check") -> None:
         )
 
 
-def show_fit(fit: "Fit") -> None:
+def show_fit(fit: "FittedScale") -> None:
     lines = [
         *((side, pole.definition) for side, pole in fit.scale.poles.items()),
         ("start", fit.start or "none"),

@@ -13,7 +13,7 @@ from senselens.errors import InputError
 from senselens.explainer import Explainer
 from senselens.lens import Lens
 from senselens.results import Comparison, Explanation, LayerScores
-from senselens.scales.own import read_scales
+from senselens.scales.files.read import read_scales
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
 from senselens.text.targets import locate

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from senselens.errors import InputError
 from senselens.results import OnScale
 from senselens.scales.check import check
-from senselens.scales.export import long_form
+from senselens.scales.files.export import long_form
 from senselens.scales.search import describe, search, search_by_meaning
 from senselens.web import commands
 from senselens.web.bodies import MAX_SCALES, MAX_WORDS, Check, Chosen

@@ -1,4 +1,4 @@
-"""Bring the shapes in which people keep scales to one: an entry for each word of each pole."""
+"""Read every supported layout of a scale sheet into one entry for each word of each pole."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from senselens.errors import InputError
 from senselens.lexicon.cells import as_lines, optional_cells
 from senselens.progress import notice
-from senselens.scales.problems import Problems
+from senselens.scales.files.problems import Problems
 from senselens.tables import Rows, read_table
 from senselens.tables.source import Source
 from senselens.text.targets import fold, quote

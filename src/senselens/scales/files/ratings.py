@@ -9,11 +9,11 @@ from senselens.errors import InputError
 from senselens.lexicon.cells import optional_cells
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
-from senselens.scales.entries import named_sense
-from senselens.scales.examples import TEXT
-from senselens.scales.problems import Problems
+from senselens.scales.files.examples import TEXT
+from senselens.scales.files.problems import Problems
+from senselens.scales.files.read import named_sense
+from senselens.scales.files.sheets import MAX_ENTRIES, POS, SENSE, WORD, Entry
 from senselens.scales.scale import Term
-from senselens.scales.sheets import MAX_ENTRIES, POS, SENSE, WORD, Entry
 from senselens.tables import Rows, TableLike, read_table
 from senselens.text.targets import TOKEN, locate, quote
 from senselens.text.uses import Use, parse_pos
@@ -24,7 +24,7 @@ _WITH_HINT = re.compile(r"(.+?)\s*\((.+)\)")
 
 
 @dataclass(frozen=True)
-class Items:
+class RatedItems:
     """A term for each row: a bare word, a sense, or a word with its one use."""
 
     rows: Rows
@@ -59,7 +59,7 @@ class Items:
         return list(given), np.array([np.mean(each) for each in given.values()])
 
 
-def read_items(table: TableLike, dictionary: Dictionary) -> Items:
+def read_items(table: TableLike, dictionary: Dictionary) -> RatedItems:
     """From a `word` column, or a `text` column with targets. `sense` and `pos` are optional."""
     rows = read_table(table, expect=(*WORD, *TEXT))
     if not 0 < rows.frame.height <= MAX_ENTRIES:
@@ -75,7 +75,7 @@ def read_items(table: TableLike, dictionary: Dictionary) -> Items:
         with problems.at(f"row {number}"):
             terms.append(_term(dictionary, *cells))
     problems.report()
-    return Items(rows, terms)
+    return RatedItems(rows, terms)
 
 
 def _term(

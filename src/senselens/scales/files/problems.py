@@ -1,4 +1,4 @@
-"""What is wrong with the rows of a file, told all at once."""
+"""Collect what is wrong with a file's rows, so that one error can list it all."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,0 +1,1 @@
+"""Scales, ratings and built spaces as files: reading them, and writing them."""
