@@ -7,9 +7,9 @@ import typer
 
 from senselens import Lens
 from senselens.definitions import Definer
-from senselens.definitions.calibrating import bare
 from senselens.definitions.evaluation import accuracy, hits
-from senselens.definitions.untrained import UntrainedMatcher
+from senselens.definitions.matchers.untrained import UntrainedMatcher
+from senselens.definitions.training.calibrate import bare
 from senselens.encoder import resumable_vectors
 from senselens.lexicon.tagged import read_tagged
 from senselens.settings import DEFAULT_MODEL

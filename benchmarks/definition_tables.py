@@ -19,8 +19,8 @@ from senselens.definitions.evaluation import precision
 from senselens.definitions.mapper import train_mapper
 from senselens.definitions.mapper.features import read_contexts
 from senselens.definitions.mapper.training import GLOSS_MODEL, nearest
+from senselens.definitions.matchers.trained import load_matcher
 from senselens.definitions.splits import Split, split_uses, word_of
-from senselens.definitions.trained import load_matcher
 from senselens.encoder import Encoder, resumable_vectors
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.tagged import Tagged, read_tagged

@@ -8,10 +8,10 @@ import typer
 from benchmarks import wic
 from senselens import Lens
 from senselens.definitions import Definer
-from senselens.definitions.calibrating import bare
 from senselens.definitions.evaluation import accuracy, precision
 from senselens.definitions.splits import Split, dictionary_examples, split_uses
 from senselens.definitions.training import Method, train_on
+from senselens.definitions.training.calibrate import bare
 from senselens.encoder import resumable_vectors
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import read_tagged

@@ -12,7 +12,7 @@ from benchmarks.downstream import glue, report, squad
 from benchmarks.downstream.passes import read_once
 from senselens.downstream import FineTuned, fold, retrain
 from senselens.downstream.answers import answer_words
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 from senselens.scales.space import Space
 
 SST2_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -24,9 +24,9 @@ class Case:
 
     name: str
     model: FineTuned
-    train: States
+    train: HeadInputs
     labels: list
-    test: States
+    test: HeadInputs
     metrics: dict[str, Callable[[np.ndarray], float]]
 
 

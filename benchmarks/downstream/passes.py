@@ -2,10 +2,10 @@
 
 from senselens import store
 from senselens.downstream import FineTuned
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 
 
-def read_once(model: FineTuned, texts: list) -> States:
+def read_once(model: FineTuned, texts: list) -> HeadInputs:
     def build() -> store.Stored:
         states = model.read(texts)
         names = ("vectors", "edges", "offsets")
@@ -18,4 +18,4 @@ def read_once(model: FineTuned, texts: list) -> States:
         "texts": store.digest(texts),
     }
     arrays = store.cached("benchmark-states", source, build).arrays
-    return States(encoder.fingerprint, texts, **arrays)
+    return HeadInputs(encoder.fingerprint, texts, **arrays)

@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from senselens.definitions.candidates import CLUES, choices, misspelt_senses
+from senselens.definitions.candidates import PRIOR_FEATURES, candidate_groups, misspelt_senses
 from senselens.definitions.templates import member_readings
 from senselens.text.targets import locate
 
 
 def phrases(wordnet, text, **given):
-    (choice,) = choices(wordnet, [replace(locate(text, wordnet.forms), **given)])
-    flags = choice.clues[:, CLUES.index("phrase")]
-    return {sense.lemma for sense, flag in zip(choice.senses, flags, strict=True) if flag}
+    (group,) = candidate_groups(wordnet, [replace(locate(text, wordnet.forms), **given)])
+    flags = group.prior_features[:, PRIOR_FEATURES.index("phrase")]
+    return {sense.lemma for sense, flag in zip(group.senses, flags, strict=True) if flag}
 
 
 @pytest.mark.parametrize(
@@ -35,15 +35,15 @@ def test_a_lemma_or_another_part_of_speech_rules_phrases_out(wordnet, given):
 
 def test_uses_with_the_same_senses_share_a_choice(wordnet):
     texts = ["A [bank].", "A [zork].", "That [bank].", "A piggy [bank]."]
-    found = choices(wordnet, [locate(text, wordnet.forms) for text in texts])
-    assert [choice.rows for choice in found] == [[0, 2], [3]]
+    found = candidate_groups(wordnet, [locate(text, wordnet.forms) for text in texts])
+    assert [group.rows for group in found] == [[0, 2], [3]]
 
 
 @pytest.mark.parametrize(("target", "marked"), [("bush", True), ("Bush", False)])
 def test_lower_case_speaks_against_a_name(wordnet, target, marked):
-    (choice,) = choices(wordnet, [locate(f"See [{target}].", wordnet.forms)])
-    flagged = choice.clues[:, CLUES.index("capital")].tolist()
-    assert flagged == [marked and sense.lemma == "Bush" for sense in choice.senses]
+    (group,) = candidate_groups(wordnet, [locate(f"See [{target}].", wordnet.forms)])
+    flagged = group.prior_features[:, PRIOR_FEATURES.index("capital")].tolist()
+    assert flagged == [marked and sense.lemma == "Bush" for sense in group.senses]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from senselens.definitions import Ranking, untrained
+from senselens.definitions import Ranking
+from senselens.definitions.matchers import untrained
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.text.uses import Use
@@ -16,7 +17,7 @@ def on_wordnet(reader, tiny_encoder, wordnet):
     return reader(tiny_encoder, wordnet)
 
 
-def chances(ranking):
+def by_key(ranking):
     return {d.sense_key: pytest.approx(d.probability, abs=2e-3) for d in ranking.definitions}
 
 
@@ -45,7 +46,7 @@ def test_a_use_ranks_alike_alone_in_bulk_and_among_threads(reader, tiny_encoder,
         threaded = list(threads.map(fresh.rank, TEXTS))
     for rankings in (fresh.definer.rank(*fresh.read(*TEXTS), top=None), threaded):
         for ranking, expected in zip(rankings, alone, strict=True):
-            assert {d.sense_key: d.probability for d in ranking.definitions} == chances(expected)
+            assert {d.sense_key: d.probability for d in ranking.definitions} == by_key(expected)
 
 
 def test_an_unreadable_use_gets_nothing_and_spoils_no_other(reader, tiny_encoder, glossary):

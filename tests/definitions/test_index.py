@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senselens.arrays import softmax, unit
-from senselens.definitions.index import Index
+from senselens.definitions.matchers.index import Index
 
 
 @given(st.integers(1, 1500), st.integers(31, 70), st.integers(0, 99))

@@ -4,7 +4,7 @@ import torch
 
 from senselens.definitions.mapper import INPUTS, load_mapper, train_mapper, training, words
 from senselens.definitions.mapper.features import Contexts, piece_readings
-from senselens.definitions.mapper.network import Network, Shape
+from senselens.definitions.mapper.network import Network, NetworkShape
 from senselens.definitions.mapper.training import RATE, nearest, plateau_rate
 from senselens.definitions.splits import dictionary_examples, split_uses
 from senselens.encoder import Encoder, read_vectors
@@ -57,7 +57,7 @@ def queries(mapper, uses):
 
 def test_the_ragged_convolutions_equal_plain_ones():
     torch.manual_seed(0)
-    network = Network(Shape(inputs="pieces", layers=2, width=8, word_width=4, length=6))
+    network = Network(NetworkShape(inputs="pieces", layers=2, width=8, word_width=4, length=6))
     torch.nn.init.normal_(network.mix)
     vectors = np.random.default_rng(0).normal(size=(6, 2, 8)).astype(np.float32)
     rows = np.array([[0, -1, -1], [1, 2, 3], [4, 5, -1]])

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from senselens.arrays import softmax, unit
-from senselens.definitions.calibrating import Cases, calibrate, narrow
 from senselens.definitions.calibration import Calibration
-from senselens.definitions.contrastive import training as contrastive_training
-from senselens.definitions.index import Index
-from senselens.definitions.trained import TrainedMatcher
+from senselens.definitions.matchers.index import Index
+from senselens.definitions.matchers.trained import TrainedMatcher
 from senselens.definitions.training import Method, train
+from senselens.definitions.training import contrastive as contrastive_training
+from senselens.definitions.training.calibrate import TaggedQueries, calibrate, narrow
 from senselens.encoder import Encoder
 from senselens.errors import StoreError
 from senselens.lexicon.dictionary import open_dictionary
@@ -132,7 +132,9 @@ def test_calibration_recovers_a_planted_sharpness(glossary):
     queries = unit(random.normal(size=(3000, 64)))
     drawn = [random.choice(3, p=p) for p in softmax(8.0 * queries @ matcher.keys(senses).T)]
     uses = [Tagged(Use("bank", 0, 4), (senses[number],), "") for number in drawn]
-    fitted = calibrate(matcher, glossary, Cases(uses, queries), Cases([], queries[:0]))
+    fitted = calibrate(
+        matcher, glossary, TaggedQueries(uses, queries), TaggedQueries([], queries[:0])
+    )
     assert fitted.calibration.sharpness == pytest.approx(8, abs=0.7)
 
 
@@ -149,7 +151,7 @@ def test_a_phrase_narrows_to_its_head(wordnet):
 def test_plenty_of_uses_spare_the_templates_and_give_a_readout(
     reader, tiny_model, glossary, tagged_path, tmp_path, monkeypatch, family
 ):
-    monkeypatch.setattr(contrastive_training, "PLENTY", 100)
+    monkeypatch.setattr(contrastive_training, "LARGE_TRAINING_SET", 100)
     monkeypatch.delattr(contrastive_training, "template_anchors")
     encoder, method = (
         Encoder(tiny_model(family), precision="fp32"),

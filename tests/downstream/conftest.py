@@ -4,8 +4,8 @@ from functools import cache
 import numpy as np
 import pytest
 
+from senselens import reference_sample as sample
 from senselens.downstream import FineTuned
-from senselens.scales import sample
 
 WORDS = [
     *("bank", "river", "money", "wave", "beach", "good", "bad", "hot"),

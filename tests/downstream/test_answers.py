@@ -4,7 +4,7 @@ import torch
 
 from senselens.downstream import fold, retrain
 from senselens.downstream.answers import Answering
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 from senselens.errors import InputError
 
 FIRST = (-1, -1)
@@ -13,7 +13,7 @@ FIRST = (-1, -1)
 def passage(*offsets):
     rows = len(offsets)
     texts = [("Who?", "The old man sat.")]
-    return States("", texts, np.zeros((rows, 1)), np.array([0, rows]), np.array(offsets))
+    return HeadInputs("", texts, np.zeros((rows, 1)), np.array([0, rows]), np.array(offsets))
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "distilbert"])

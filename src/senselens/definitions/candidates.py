@@ -14,7 +14,7 @@ from senselens.lexicon.senses import Sense
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
-CLUES = ("count", "number", "capital", "phrase")
+PRIOR_FEATURES = ("count", "number", "capital", "phrase")
 
 _PHRASE_WORDS = 4
 _NEAR = 80  # characters on each side, which hold any three words
@@ -24,16 +24,16 @@ _TYPO_LENGTHS = range(4, 31)
 
 
 @dataclass(frozen=True)
-class Choice:
-    """Uses that choose among the same senses."""
+class CandidateGroup:
+    """Uses that have the same candidate senses."""
 
     rows: list[int]
     senses: tuple[Sense, ...]
-    clues: np.ndarray
-    """What speaks for each sense before its context is read: (senses, `CLUES`)."""
+    prior_features: np.ndarray
+    """Evidence that does not come from the vector: (senses, `PRIOR_FEATURES`)."""
 
 
-def choices(dictionary: Dictionary, uses: Sequence[Use]) -> list[Choice]:
+def candidate_groups(dictionary: Dictionary, uses: Sequence[Use]) -> list[CandidateGroup]:
     """Group the uses by their listed senses. Those that have none are left out."""
     groups: dict[tuple[str, str | None, str | None, tuple[str, ...]], list[int]] = {}
     for row, use in enumerate(uses):
@@ -44,13 +44,16 @@ def choices(dictionary: Dictionary, uses: Sequence[Use]) -> list[Choice]:
         own = dictionary.candidates(target, lemma=lemma, pos=pos)
         around = (sense for key in phrases if (sense := dictionary.keyed(key)))
         if senses := own + _others(around, own):
-            clues = [_clues(target, sense, place >= len(own)) for place, sense in enumerate(senses)]
-            found.append(Choice(rows, senses, np.array(clues, np.float32)))
+            prior_features = [
+                _prior_features(target, sense, place >= len(own))
+                for place, sense in enumerate(senses)
+            ]
+            found.append(CandidateGroup(rows, senses, np.array(prior_features, np.float32)))
     return found
 
 
 def misspelt_senses(dictionary: Dictionary, use: Use) -> list[Sense]:
-    """The senses of words that are one slip of the hand from the target."""
+    """The senses of words that are one edit away from the target."""
     if len(use.target) not in _TYPO_LENGTHS:
         return []
     edits = {edit for stem in dictionary.forms(fold(use.target)) for edit in _edits(stem)}
@@ -58,7 +61,7 @@ def misspelt_senses(dictionary: Dictionary, use: Use) -> list[Sense]:
     return [sense for word in words for sense in dictionary.senses(word, use.pos)]
 
 
-def _clues(target: str, sense: Sense, in_phrase: bool) -> tuple[float, ...]:
+def _prior_features(target: str, sense: Sense, in_phrase: bool) -> tuple[float, ...]:
     lacks_capital = target.islower() and not sense.lemma.islower()
     phrase_words = spelling(sense.lemma).count(" ") if in_phrase else 0
     return math.log1p(sense.count), math.log(sense.number), lacks_capital, phrase_words

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from senselens.definitions.calibration import pair_features
-from senselens.definitions.listed import rank_listed
 from senselens.definitions.mapper import Mapper
-from senselens.definitions.matcher import Matcher
+from senselens.definitions.matchers import Matcher
+from senselens.definitions.matchers.trained import TrainedMatcher, load_matcher, shipped_matcher
+from senselens.definitions.matchers.untrained import UntrainedMatcher
+from senselens.definitions.ranking import rank_listed
 from senselens.definitions.results import Ranking
 from senselens.definitions.retrieval import Retriever
 from senselens.definitions.synonyms import fitting_words, other_words
-from senselens.definitions.trained import TrainedMatcher, load_matcher, shipped_matcher
-from senselens.definitions.untrained import UntrainedMatcher
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.languages import ENGLISH
@@ -118,7 +118,7 @@ class Definer:
         rows = [
             row
             for row in readable
-            if open or not (rankings[row].definitions or self._is_grammar(uses[row]))
+            if open or not (rankings[row].definitions or self._is_function_word(uses[row]))
         ]
         if not rows:
             return rankings
@@ -132,8 +132,8 @@ class Definer:
             rankings[row] = replace(rankings[row], definitions=definitions, open=True)
         return rankings
 
-    def _is_grammar(self, use: Use) -> bool:
-        """No definition is like "the", and the nearest would only mislead."""
+    def _is_function_word(self, use: Use) -> bool:
+        """Function words have no similar definition, so the nearest one would mislead."""
         return self._dictionary.language == ENGLISH and fold(use.target) in FUNCTION_WORDS
 
     def _reverse(

@@ -24,8 +24,10 @@ class Accuracy:
 
 def accuracy(rankings: Sequence[Ranking], uses: Sequence[Tagged]) -> Accuracy:
     right = hits(rankings, uses)
-    chances = np.array([r.definitions[0].probability if r.definitions else 0.0 for r in rankings])
-    return Accuracy(len(uses), float(right.mean()), calibration_error(chances, right))
+    probabilities = np.array(
+        [r.definitions[0].probability if r.definitions else 0.0 for r in rankings]
+    )
+    return Accuracy(len(uses), float(right.mean()), calibration_error(probabilities, right))
 
 
 def hits(rankings: Sequence[Ranking], uses: Sequence[Tagged]) -> np.ndarray:

@@ -43,7 +43,7 @@ class Headwords:
 class Readout:
     """A linear map from a use's lowest layer to its lemma's vector in `Headwords`.
 
-    A short key cannot spell out which of 150,000 words its concept has. The use still can.
+    A 256-number key cannot identify one of 150,000 lemmas, but the use's own state can.
     """
 
     centre: np.ndarray

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from senselens.definitions.matcher import Matcher
+from senselens.definitions.matchers import Matcher
 from senselens.definitions.results import Ranking
 from senselens.lexicon.dictionary import Dictionary
 from senselens.text.targets import fold

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 from senselens.errors import InputError
 from senselens.text.targets import quote
 
@@ -29,14 +29,14 @@ class Answering:
     """Whether the model may abstain, by pointing at its first token."""
     metric = "F1"
 
-    def predict(self, logits: np.ndarray, states: States) -> np.ndarray:
+    def predict(self, logits: np.ndarray, states: HeadInputs) -> np.ndarray:
         parts = zip(states.texts, states.split(logits), states.split(states.offsets), strict=True)
         return np.array([self._answer(text[1], *rest) for text, *rest in parts], dtype=object)
 
     def changed(self, before: np.ndarray, after: np.ndarray) -> int:
         return int(np.sum(before != after))
 
-    def targets(self, labels: Sequence[Any], states: States) -> np.ndarray:
+    def targets(self, labels: Sequence[Any], states: HeadInputs) -> np.ndarray:
         """Each answer's first and last row among those of its question: (questions, 2)."""
         parts = zip(states.texts, labels, states.split(states.offsets), strict=True)
         return np.array([_rows(text[1], _golds(label)[0], rows) for text, label, rows in parts])
@@ -45,7 +45,7 @@ class Answering:
         padded = pad_sequence(list(logits.split(sizes)), batch_first=True, padding_value=-1e9)
         return functional.cross_entropy(padded, targets)
 
-    def quality(self, predictions: np.ndarray, labels: Sequence[Any], states: States) -> float:
+    def quality(self, predictions: np.ndarray, labels: Sequence[Any], states: HeadInputs) -> float:
         pairs = zip(predictions, labels, strict=True)
         return float(np.mean([max(_f1(found, g) for g in _golds(label)) for found, label in pairs]))
 

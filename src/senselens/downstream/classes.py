@@ -12,7 +12,7 @@ from senselens.downstream.answers import Answering
 from senselens.downstream.examples import Examples, read_examples
 from senselens.downstream.fine_tuned import FineTuned, Texts
 from senselens.downstream.results import CAVEAT, Separation, poles_of
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
 from senselens.progress import notice
@@ -127,7 +127,7 @@ def _comparisons(
 
 
 def _compare(
-    space: Space, weights: np.ndarray, states: States, sides: np.ndarray, names: tuple[str, str]
+    space: Space, weights: np.ndarray, states: HeadInputs, sides: np.ndarray, names: tuple[str, str]
 ) -> pl.DataFrame:
     numbers = {text: number for number, text in enumerate(states.texts)}
     by_side = stats.samples(states.vectors, sides, [numbers[text] for text in states.texts])

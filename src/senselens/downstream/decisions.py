@@ -11,7 +11,7 @@ from senselens.downstream import algebra
 from senselens.downstream.answers import Answering
 from senselens.downstream.fine_tuned import FineTuned, Texts
 from senselens.downstream.results import CAVEAT, Decision, poles_of
-from senselens.downstream.states import States, Text
+from senselens.downstream.states import HeadInputs, Text
 from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
 from senselens.scales.catalogue import ScaleNames
@@ -35,7 +35,7 @@ class _Outcome:
 
 def decision(
     model: FineTuned,
-    text: Text | States,
+    text: Text | HeadInputs,
     *,
     scales: ScaleNames = None,
     top: int = 5,
@@ -47,7 +47,7 @@ def decision(
     logit is measured from the mean state of the `reference` texts; without them, from that of the
     dictionary's example sentences, or for a question from that of its passage's tokens.
     """
-    states = model.read(text if isinstance(text, States) else [text])
+    states = model.read(text if isinstance(text, HeadInputs) else [text])
     if len(states) > 1:
         raise InputError("A decision is about one text; take it with states.only(index).")
     first, second = (only, None) if isinstance(only := states.texts[0], str) else only
@@ -82,7 +82,7 @@ def decision(
     return replace(found, record=found.record | said)
 
 
-def _outcome(model: FineTuned, states: States) -> _Outcome:
+def _outcome(model: FineTuned, states: HeadInputs) -> _Outcome:
     logits, task = model.logits(states), model.task
     if isinstance(task, Answering):
         rows = list(task.best_rows(logits, states.offsets))
@@ -95,7 +95,7 @@ def _outcome(model: FineTuned, states: States) -> _Outcome:
     return _Outcome([0], np.ones((1, 1)), "the score")
 
 
-def _reference(model: FineTuned, states: States, texts: Texts | None) -> tuple[np.ndarray, str]:
+def _reference(model: FineTuned, states: HeadInputs, texts: Texts | None) -> tuple[np.ndarray, str]:
     """The state that the logit is measured from, and what it is the mean of."""
     if texts is not None:
         given = model.read(texts)

@@ -9,7 +9,7 @@ import numpy as np
 
 from senselens.downstream.answers import Answering
 from senselens.downstream.heads import find_head
-from senselens.downstream.states import States, Text, as_texts, read_first_tokens, read_passages
+from senselens.downstream.states import HeadInputs, Text, as_texts, read_first_tokens, read_passages
 from senselens.downstream.tasks import task_of
 from senselens.encoder.loading import load_model, load_tokenizer
 from senselens.errors import InputError, ModelError
@@ -18,7 +18,7 @@ from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import FilePath, Settings
 
-Texts: TypeAlias = Iterable[Text] | States
+Texts: TypeAlias = Iterable[Text] | HeadInputs
 """Texts or pairs, or the states that `FineTuned.read` has made of them."""
 
 _KINDS = ("ForSequenceClassification", "ForQuestionAnswering")
@@ -66,10 +66,10 @@ class FineTuned:
         self.head = find_head(model, self.tokenizer)
         self.builder = self.lens.builder("target" if isinstance(self.task, Answering) else "first")
 
-    def read(self, texts: Texts) -> States:
+    def read(self, texts: Texts) -> HeadInputs:
         """Run the encoder. Whatever takes texts takes the result too, and skips that pass."""
         encoder = self.lens.encoder
-        if not isinstance(texts, States):
+        if not isinstance(texts, HeadInputs):
             read = read_passages if isinstance(self.task, Answering) else read_first_tokens
             return read(encoder, self.tokenizer, as_texts(texts))
         if texts.model != encoder.fingerprint:

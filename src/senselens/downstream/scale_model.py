@@ -13,14 +13,14 @@ from senselens.downstream import algebra
 from senselens.downstream.fine_tuned import FineTuned, Texts
 from senselens.downstream.heads import Head
 from senselens.downstream.results import Cost
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 from senselens.downstream.training import train_first_layer
 from senselens.errors import InputError
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import FilePath
 
-Choice: TypeAlias = ScaleNames | int | Space
+ScaleSelection: TypeAlias = ScaleNames | int | Space
 """Scales by name, how many to select, or a ready space. `None` is the whole basis."""
 
 MIN_TEXTS = 20
@@ -78,7 +78,9 @@ class ScaleModel:
         return (vectors - self.centre) @ self.weights.T
 
 
-def fold(model: FineTuned, texts: Texts | None = None, *, scales: Choice = None) -> ScaleModel:
+def fold(
+    model: FineTuned, texts: Texts | None = None, *, scales: ScaleSelection = None
+) -> ScaleModel:
     """Fold the change of basis into the head's first layer, with no training and no labels.
 
     If the axes span the states, predictions stay the same. Fewer scales need `texts`, from which
@@ -99,7 +101,12 @@ def fold(model: FineTuned, texts: Texts | None = None, *, scales: Choice = None)
 
 
 def retrain(
-    model: FineTuned, texts: Texts, labels: Iterable[Any], *, scales: Choice = None, seed: int = 0
+    model: FineTuned,
+    texts: Texts,
+    labels: Iterable[Any],
+    *,
+    scales: ScaleSelection = None,
+    seed: int = 0,
 ) -> ScaleModel:
     """SensePOLAR's way: freeze the model, replace the head's first layer, and train that again."""
     states = _enough(model.read(texts))
@@ -109,7 +116,7 @@ def retrain(
     return _on_scales(model, space, head)
 
 
-def _space(model: FineTuned, scales: Choice, states: States | None) -> Space:
+def _space(model: FineTuned, scales: ScaleSelection, states: HeadInputs | None) -> Space:
     if scales is None:
         return model.basis
     if isinstance(scales, Space):
@@ -131,13 +138,13 @@ def _on_scales(model: FineTuned, space: Space, head: Head) -> ScaleModel:
     )
 
 
-def _enough(states: States) -> States:
+def _enough(states: HeadInputs) -> HeadInputs:
     if len(states) < MIN_TEXTS:
         raise InputError(f"{len(states)} texts cannot fit a head; give at least {MIN_TEXTS}.")
     return states
 
 
-def _one_each(labels: Iterable[Any], states: States) -> list[Any]:
+def _one_each(labels: Iterable[Any], states: HeadInputs) -> list[Any]:
     listed = list(labels)
     if len(listed) != len(states):
         raise InputError(

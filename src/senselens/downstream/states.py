@@ -19,7 +19,7 @@ _PASSAGE_TOKENS = 384
 
 
 @dataclass(frozen=True)
-class States:
+class HeadInputs:
     """One pass of the encoder, which any number of heads can read."""
 
     model: str
@@ -39,11 +39,11 @@ class States:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def only(self, index: int) -> "States":
+    def only(self, index: int) -> "HeadInputs":
         """The states of one text."""
         first, last = self.edges[index : index + 2]
         vectors, offsets = self.vectors[first:last], self.offsets[first:last]
-        return States(
+        return HeadInputs(
             self.model, [self.texts[index]], vectors, np.array([0, last - first]), offsets
         )
 
@@ -76,7 +76,7 @@ def as_texts(texts: Iterable[Any]) -> list[Text]:
     return checked
 
 
-def read_first_tokens(encoder: Encoder, tokenizer: Any, texts: Sequence[Text]) -> States:
+def read_first_tokens(encoder: Encoder, tokenizer: Any, texts: Sequence[Text]) -> HeadInputs:
     """Texts that are too long are cut as transformers cuts them, with a notice."""
     limit = encoder.windower.max_length
     vectors = np.empty((len(texts), encoder.width), np.float32)
@@ -96,10 +96,10 @@ def read_first_tokens(encoder: Encoder, tokenizer: Any, texts: Sequence[Text]) -
             f"The model reads {limit} tokens, so {cut:,} of {len(texts):,} texts were cut short."
         )
     edges, offsets = np.arange(len(texts) + 1), np.full((len(texts), 2), -1)
-    return States(encoder.fingerprint, texts, vectors, edges, offsets)
+    return HeadInputs(encoder.fingerprint, texts, vectors, edges, offsets)
 
 
-def read_passages(encoder: Encoder, tokenizer: Any, texts: Sequence[Text]) -> States:
+def read_passages(encoder: Encoder, tokenizer: Any, texts: Sequence[Text]) -> HeadInputs:
     """A passage that is too long is read in overlapping windows, each after the question."""
     limit = min(encoder.windower.max_length, _PASSAGE_TOKENS)
     windows, offsets, edges = [], [], [0]
@@ -114,7 +114,7 @@ def read_passages(encoder: Encoder, tokenizer: Any, texts: Sequence[Text]) -> St
         for indices, states in encoder.run(windows, [encoder.depth]):
             vectors[np.concatenate([places[i] for i in indices])] = states[:, 0].cpu().numpy()
             advance(len(indices))
-    return States(encoder.fingerprint, texts, vectors, np.array(edges), np.array(offsets))
+    return HeadInputs(encoder.fingerprint, texts, vectors, np.array(edges), np.array(offsets))
 
 
 def _passage_windows(

@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score
 from torch.nn import functional
 
 from senselens.downstream.answers import Answering
-from senselens.downstream.states import States
+from senselens.downstream.states import HeadInputs
 from senselens.errors import InputError, ModelError
 
 
@@ -19,13 +19,13 @@ class Classification:
     classes: tuple[str, ...]
     metric = "accuracy"
 
-    def predict(self, logits: np.ndarray, states: States) -> np.ndarray:
+    def predict(self, logits: np.ndarray, states: HeadInputs) -> np.ndarray:
         return np.array(self.classes)[logits.argmax(axis=1)]
 
     def changed(self, before: np.ndarray, after: np.ndarray) -> int:
         return int(np.sum(before != after))
 
-    def targets(self, labels: Sequence[Any], states: States) -> np.ndarray:
+    def targets(self, labels: Sequence[Any], states: HeadInputs) -> np.ndarray:
         """Class numbers, from the model's class names in any case or from the numbers."""
         numbers = {str(number): number for number in range(len(self.classes))}
         numbers |= {name.casefold(): number for number, name in enumerate(self.classes)}
@@ -40,7 +40,7 @@ class Classification:
     def loss(self, logits: torch.Tensor, sizes: list[int], targets: torch.Tensor) -> torch.Tensor:
         return functional.cross_entropy(logits, targets)
 
-    def quality(self, predictions: np.ndarray, labels: Sequence[Any], states: States) -> float:
+    def quality(self, predictions: np.ndarray, labels: Sequence[Any], states: HeadInputs) -> float:
         return float(np.mean(predictions == np.array(self.classes)[self.targets(labels, states)]))
 
 
@@ -48,13 +48,13 @@ class Classification:
 class Regression:
     metric = "R²"
 
-    def predict(self, logits: np.ndarray, states: States) -> np.ndarray:
+    def predict(self, logits: np.ndarray, states: HeadInputs) -> np.ndarray:
         return logits[:, 0]
 
     def changed(self, before: np.ndarray, after: np.ndarray) -> int:
         return int(np.sum(~np.isclose(before, after, atol=1e-4)))
 
-    def targets(self, labels: Sequence[Any], states: States) -> np.ndarray:
+    def targets(self, labels: Sequence[Any], states: HeadInputs) -> np.ndarray:
         try:
             return np.asarray_chkfinite(labels, dtype=np.float32)
         except (TypeError, ValueError) as error:
@@ -63,7 +63,7 @@ class Regression:
     def loss(self, logits: torch.Tensor, sizes: list[int], targets: torch.Tensor) -> torch.Tensor:
         return functional.mse_loss(logits[:, 0], targets)
 
-    def quality(self, predictions: np.ndarray, labels: Sequence[Any], states: States) -> float:
+    def quality(self, predictions: np.ndarray, labels: Sequence[Any], states: HeadInputs) -> float:
         return float(r2_score(self.targets(labels, states), predictions))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from senselens.encoder import Encoder, VectorCache, read_vectors
+from senselens.reference_sample import sees_context, template_use
 from senselens.text.uses import Use
 
 
@@ -35,11 +36,7 @@ class Embedder:
         return read(self.together, cache=self.cache).vectors[:, own].mean(axis=1)
 
     def sees_context(self, use: Use) -> bool:
-        """A left-to-right model's first token has seen nothing, and is far out of scale."""
-        return use.start > 0 or self.pooling != "target" or not self.encoder.causal
+        return sees_context(self.encoder, use, self.pooling)
 
     def template(self, word: str, definition: str) -> Use:
-        """A word beside its definition, placed so that the model sees both."""
-        if self.encoder.causal:
-            return Use(f"{definition} : {word}", len(definition) + 3, len(definition + word) + 3)
-        return Use(f"{word} : {definition}", 0, len(word))
+        return template_use(self.encoder, word, definition)

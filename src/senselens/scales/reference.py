@@ -10,8 +10,8 @@ from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
+from senselens.reference_sample import MIN_WORDS, reference_sample
 from senselens.scales.embedder import Embedder
-from senselens.scales.sample import MIN_WORDS, reference_sample
 
 SHRINKAGE = 1.0
 
@@ -70,7 +70,7 @@ def load_reference(embedder: Embedder, dictionary: Dictionary) -> ReferenceStati
 
 
 def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
-    examples, templates = reference_sample(embedder, dictionary)
+    examples, templates = reference_sample(embedder.encoder, dictionary, embedder.pooling)
     if not any(use.lemma for use in examples):  # a dictionary's own examples have theirs
         notice(
             f"There are too few example sentences in '{dictionary.language}', so the scores' zero "

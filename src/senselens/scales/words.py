@@ -7,7 +7,7 @@ import numpy as np
 
 from senselens import store
 from senselens.lexicon.languages import ENGLISH
-from senselens.scales.sample import reference_sample
+from senselens.reference_sample import reference_sample
 from senselens.text.uses import Use
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ def _origin(terms: "TermVectors", frames: tuple[str, ...]) -> np.ndarray:
     """How far these frames move a word of their class from where it lies in real sentences."""
 
     def measure() -> store.Stored:
-        sample, _ = reference_sample(terms.embedder, terms.dictionary)
+        embedder = terms.embedder
+        sample, _ = reference_sample(embedder.encoder, terms.dictionary, embedder.pooling)
         fitting = [use for use in sample if _BY_POS.get(use.pos or "") == frames] or sample
         uses = fitting[:_SAMPLE_WORDS]
         framed = _read(terms, [use.lemma or use.target for use in uses], [frames] * len(uses))

@@ -10,7 +10,7 @@ import torch
 from senselens import store
 from senselens.arrays import unit
 from senselens.definitions.mapper.features import Contexts, Embed, read_contexts
-from senselens.definitions.mapper.network import Network, Shape
+from senselens.definitions.mapper.network import Network, NetworkShape
 from senselens.definitions.mapper.words import WordTable, static_vectors
 from senselens.encoder import Encoder, Reading, read_vectors, reading_of
 from senselens.errors import InputError, StoreError
@@ -23,8 +23,8 @@ _WEIGHTS = "mapper."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """Where a mapper's inputs come from."""
+class MapperConfig:
+    """Where a mapper's inputs come from. Files store it under the name `recipe`."""
 
     layers: tuple[int, ...]
     precomputed: bool
@@ -38,13 +38,13 @@ class Recipe:
 @dataclass(frozen=True)
 class Mapper:
     network: Network
-    recipe: Recipe
+    config: MapperConfig
     encoder: Encoder
     table: WordTable | None = None
 
     @property
     def layers(self) -> tuple[int, ...]:
-        return self.recipe.layers
+        return self.config.layers
 
     def __call__(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
         """From states of shape (uses, `layers`, width) to unit vectors: (uses, length)."""
@@ -75,7 +75,7 @@ class Mapper:
             for transformed, key in zip(self.network.transform(contexts), keys, strict=True):
                 mapped = self.network.map(words, transformed.expand(len(words), -1))
                 best = np.argsort(-unit(mapped.cpu().numpy()) @ key, kind="stable")[:top]
-                found.append(tuple(self.recipe.vocabulary[row] for row in best))
+                found.append(tuple(self.config.vocabulary[row] for row in best))
         return found
 
     def static(self, words: Sequence[str]) -> np.ndarray:
@@ -84,7 +84,7 @@ class Mapper:
     def contexts(self, uses: Sequence[Use], states: np.ndarray) -> Contexts:
         """What the network reads of each use. Only what `states` lacks is embedded."""
         shape = self.network.shape
-        if self.recipe.precomputed:
+        if self.config.precomputed:
             if states.shape != (len(uses), shape.layers, shape.width):
                 raise InputError(
                     "This mapper was trained on precomputed arrays; call it from Python with "
@@ -102,32 +102,32 @@ class Mapper:
         if self.table:
             arrays["words"] = self.table.vectors
         words = list(self.table.rows) if self.table else None
-        return store.Stored(arrays, info | {"recipe": asdict(self.recipe), "words": words})
+        return store.Stored(arrays, info | {"recipe": asdict(self.config), "words": words})
 
     @cached_property
     def _vocabulary_vectors(self) -> np.ndarray:
-        return self.static(self.recipe.vocabulary)
+        return self.static(self.config.vocabulary)
 
     @cached_property
     def _gloss_encoder(self) -> Encoder:
-        name, main = self.recipe.gloss_model, self.encoder
+        name, main = self.config.gloss_model, self.encoder
         encoder = Encoder(name, device=str(main.device), precision=main.precision)
-        if encoder.fingerprint != self.recipe.gloss_fingerprint:
+        if encoder.fingerprint != self.config.gloss_fingerprint:
             raise StoreError(f"{name} has changed since this mapper was trained; train it again.")
         return encoder
 
 
 def load_mapper(stored: store.Stored, encoder: Encoder) -> Mapper:
     """Read back what `Mapper.stored` gave."""
-    network = Network(Shape(**stored.info["shape"]))
+    network = Network(NetworkShape(**stored.info["shape"]))
     network.load_state_dict(
         {name: torch.tensor(stored.arrays[_WEIGHTS + name]) for name in network.state_dict()}
     )
-    recipe = stored.info["recipe"]
-    recipe = recipe | {name: tuple(recipe[name]) for name in ("layers", "vocabulary")}
+    config = stored.info["recipe"]
+    config = config | {name: tuple(config[name]) for name in ("layers", "vocabulary")}
     rows = {word: row for row, word in enumerate(stored.info["words"] or ())}
     table = WordTable(rows, stored.arrays["words"]) if rows else None
-    return Mapper(network.to(encoder.device).eval(), Recipe(**recipe), encoder, table)
+    return Mapper(network.to(encoder.device).eval(), MapperConfig(**config), encoder, table)
 
 
 def _embed_beside(known: dict[Reading, np.ndarray]) -> Embed:

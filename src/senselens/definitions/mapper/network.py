@@ -15,19 +15,19 @@ BLOCKS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shape:
+class NetworkShape:
     inputs: str
     layers: int
     width: int
-    """Of a context vector."""
+    """The length of a context vector."""
     word_width: int
     """Zero leaves the static word vector out."""
     length: int
-    """Of a definition's embedding."""
+    """The length of a definition's embedding."""
 
 
 class Network(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
         self.mix = nn.Parameter(torch.zeros(shape.layers))
@@ -48,7 +48,7 @@ class Network(nn.Module):
         spread = {"weight": self._tensor(keys.std(axis=0)), "bias": self._tensor(keys.mean(axis=0))}
         self.mlp[-1].load_state_dict(self.mlp[-1].state_dict() | spread)
 
-    def settle(self, words: np.ndarray, contexts: Contexts) -> None:
+    def update_batch_norms(self, words: np.ndarray, contexts: Contexts) -> None:
         """Measure the batch norms' statistics anew, since running means lag behind the weights."""
         torch.optim.swa_utils.update_bn([self._join(words, self.transform(contexts))], self.mlp)
 

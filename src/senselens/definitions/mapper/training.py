@@ -11,10 +11,9 @@ import torch
 import xxhash
 
 from senselens.definitions.evaluation import precision
-from senselens.definitions.fitting import Course, fit
 from senselens.definitions.mapper.features import INPUTS, Contexts, read_contexts, sentence_vectors
-from senselens.definitions.mapper.mapper import Mapper, Recipe
-from senselens.definitions.mapper.network import Network, Shape
+from senselens.definitions.mapper.mapper import Mapper, MapperConfig
+from senselens.definitions.mapper.network import Network, NetworkShape
 from senselens.definitions.mapper.words import read_word_vectors
 from senselens.definitions.splits import Split, word_of
 from senselens.definitions.templates import all_concepts
@@ -22,6 +21,7 @@ from senselens.encoder import Encoder, resumable_vectors
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.settings import FilePath, Layers, check_choice
+from senselens.training_loop import TrainingConfig, fit
 
 GLOSS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 EPOCHS = 100
@@ -31,7 +31,7 @@ PLATEAU = 5
 VALIDATION_USES = 2000
 VOCABULARY = 10_000
 
-_SETTLING_USES = 4096
+_BATCH_NORM_USES = 4096
 _QUERIES_AT_ONCE = 512
 
 
@@ -73,7 +73,7 @@ def train_mapper(
         contexts = Contexts.of(states).take(rows)
 
     word_width = (table.vectors if table else encoder.word_vectors).shape[1]
-    shape = Shape(
+    shape = NetworkShape(
         inputs=inputs,
         layers=contexts.vectors.shape[1],
         width=contexts.vectors.shape[2],
@@ -81,7 +81,7 @@ def train_mapper(
         length=keys.shape[1],
     )
     common = Counter(map(word_of, split.part(split.train))).most_common(VOCABULARY)
-    recipe = Recipe(
+    config = MapperConfig(
         layers=read,
         precomputed=states is not None,
         gloss_model=gloss_model,
@@ -90,7 +90,7 @@ def train_mapper(
     )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        mapper = Mapper(Network(shape).to(encoder.device), recipe, encoder, table)
+        mapper = Mapper(Network(shape).to(encoder.device), config, encoder, table)
     readable, training = contexts.readable(), np.arange(len(rows)) < len(split.train)
     parts = np.flatnonzero(readable & training), np.flatnonzero(readable & ~training)
     _fit(mapper, Split(split.part(rows), *parts, rows[:0], rows[:0]), contexts, keys, epochs, seed)
@@ -121,25 +121,25 @@ def _fit(
     network, device = mapper.network, mapper.encoder.device
     words = mapper.static([tagged.use.target for tagged in split.uses])
     concepts = np.array([tagged.senses[0].concept for tagged in split.uses])
-    halved = partial(
+    autocast = partial(
         torch.autocast, device.type, torch.bfloat16, mapper.encoder.precision == "bf16"
     )
     dev, batches = split.part(split.dev), -(-len(split.train) // BATCH)
-    sample = np.random.default_rng(seed).permutation(split.train)[:_SETTLING_USES]
+    sample = np.random.default_rng(seed).permutation(split.train)[:_BATCH_NORM_USES]
 
     def loss(rows: np.ndarray) -> torch.Tensor:
-        with halved():
+        with autocast():
             mapped = network(words[rows], contexts.take(rows))
         return (mapped - torch.from_numpy(keys[concepts[rows]]).to(device)).square().sum()
 
     def score() -> float:
-        network.settle(words[sample], contexts.take(sample))
+        network.update_batch_norms(words[sample], contexts.take(sample))
         if not dev:
             return 0.0
         queries = mapper.predict([tagged.use for tagged in dev], contexts.take(split.dev))
         return precision(nearest(queries, keys, 5), dev, 5)
 
-    course = Course(
+    config = TrainingConfig(
         epochs=epochs,
         batches=lambda random: np.array_split(random.permutation(split.train), batches),
         loss=loss,
@@ -151,7 +151,7 @@ def _fit(
     data = xxhash.xxh3_128()
     for array in (words, concepts, keys, contexts.vectors, contexts.rows, split.train):
         data.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-    fit(network, course, {"mapper": asdict(network.shape), "data": data.hexdigest()})
+    fit(network, config, {"mapper": asdict(network.shape), "data": data.hexdigest()})
 
 
 def _layers(encoder: Encoder, inputs: str, choice: Layers | None) -> tuple[int, ...]:

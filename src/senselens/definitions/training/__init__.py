@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from senselens.definitions import mapper as papers
-from senselens.definitions.calibrating import Cases, bare, calibrate, narrow
+from senselens.definitions import mapper
 from senselens.definitions.calibration import Calibration
-from senselens.definitions.contrastive.training import EPOCHS, PLENTY, train_towers
 from senselens.definitions.evaluation import Accuracy, accuracy
-from senselens.definitions.index import Index
-from senselens.definitions.listed import rank_listed
+from senselens.definitions.matchers.index import Index
+from senselens.definitions.matchers.trained import QueryModel, TrainedMatcher
+from senselens.definitions.ranking import rank_listed
 from senselens.definitions.splits import EXAMPLE_ID, Split, dictionary_examples, split_uses
-from senselens.definitions.trained import QueryModel, TrainedMatcher
+from senselens.definitions.training.calibrate import TaggedQueries, bare, calibrate, narrow
+from senselens.definitions.training.contrastive import EPOCHS, LARGE_TRAINING_SET, train_towers
 from senselens.encoder import Encoder, resumable_vectors
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
@@ -50,10 +50,10 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingResult:
     matcher: TrainedMatcher
     uses: int
-    """How many it learnt from."""
+    """The number of training uses."""
     held_out: dict[str, Accuracy]
     """Empty if there were too few uses to hold any out."""
 
@@ -65,7 +65,7 @@ def train(
     *,
     tagged: Sequence[FilePath] = (),
     method: Method | None = None,
-) -> Trained:
+) -> TrainingResult:
     """Train on the dictionary's examples and any sense-tagged text, and save the matcher."""
     if not dictionary.size:
         raise InputError("There is no dictionary for this language; name one with `dictionary`.")
@@ -78,12 +78,14 @@ def train(
     return trained
 
 
-def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Method) -> Trained:
+def train_on(
+    encoder: Encoder, dictionary: Dictionary, split: Split, method: Method
+) -> TrainingResult:
     """Learn from `split.train` and calibrate on `split.dev`. Its test parts are left alone."""
     model: QueryModel
     gloss_model = method.gloss_model or _gloss_model(dictionary, method)
     if method.mapper is None:
-        learnt = train_towers(
+        model, keys, final_keys, readout = train_towers(
             encoder,
             dictionary,
             split,
@@ -92,9 +94,8 @@ def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Met
             epochs=method.epochs or EPOCHS,
             seed=method.seed,
         )
-        model, keys, final_keys, readout = learnt
     else:
-        model, keys = papers.train_mapper(
+        model, keys = mapper.train_mapper(
             encoder,
             dictionary,
             split,
@@ -103,28 +104,30 @@ def train_on(encoder: Encoder, dictionary: Dictionary, split: Split, method: Met
             layers=method.layers,
             word_vectors=method.word_vectors,
             gloss_model=gloss_model,
-            epochs=method.epochs or papers.training.EPOCHS,
+            epochs=method.epochs or mapper.training.EPOCHS,
             seed=method.seed,
         )
         final_keys, readout = keys, None
-    dev = _cases(encoder, model, split.part(split.dev))
+    dev = _tagged_queries(encoder, model, split.part(split.dev))
     # Running text has taught the matcher how common each sense is, which examples cannot.
-    running = sum(tagged.id != EXAMPLE_ID for tagged in split.uses) >= PLENTY
+    running = sum(tagged.id != EXAMPLE_ID for tagged in split.uses) >= LARGE_TRAINING_SET
     start = Calibration(clue_weights=(0.05, -0.45, -2.0, 1.0)) if running else Calibration()
     # Most people who mean a phrase mark all of it, so only some phrases are narrowed.
-    narrowed = _cases(encoder, model, narrow(dev.uses)[::3])
+    narrowed = _tagged_queries(encoder, model, narrow(dev.uses)[::3])
     matcher = calibrate(
         TrainedMatcher(model, Index.of(keys), start, readout), dictionary, dev, narrowed
     )
     held_out = _held_out(matcher, dictionary, dev)
-    return Trained(replace(matcher, concepts=Index.of(final_keys)), len(split.train), held_out)
+    return TrainingResult(
+        replace(matcher, concepts=Index.of(final_keys)), len(split.train), held_out
+    )
 
 
 def _gloss_model(dictionary: Dictionary, method: Method) -> str:
     if dictionary.language != ENGLISH:
         return "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     return (
-        papers.training.GLOSS_MODEL if method.mapper else "sentence-transformers/all-MiniLM-L12-v2"
+        mapper.training.GLOSS_MODEL if method.mapper else "sentence-transformers/all-MiniLM-L12-v2"
     )
 
 
@@ -134,15 +137,17 @@ def _check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}; name a file in a folder that you can write to.")
 
 
-def _cases(encoder: Encoder, model: QueryModel, tagged: Sequence[Tagged]) -> Cases:
+def _tagged_queries(encoder: Encoder, model: QueryModel, tagged: Sequence[Tagged]) -> TaggedQueries:
     uses = [item.use for item in tagged]
     states = resumable_vectors(encoder, uses, model.layers, label="Embedding uses")
     queries = model(uses, states.astype(np.float32))
     readable = np.flatnonzero(np.isfinite(queries).all(axis=1))
-    return Cases([tagged[row] for row in readable.tolist()], queries[readable])
+    return TaggedQueries([tagged[row] for row in readable.tolist()], queries[readable])
 
 
-def _held_out(matcher: TrainedMatcher, dictionary: Dictionary, dev: Cases) -> dict[str, Accuracy]:
+def _held_out(
+    matcher: TrainedMatcher, dictionary: Dictionary, dev: TaggedQueries
+) -> dict[str, Accuracy]:
     ways = {"lemma and part of speech given": dev.uses, "bare target": list(map(bare, dev.uses))}
     return {
         name: accuracy(

@@ -9,10 +9,10 @@ import numpy as np
 
 from senselens import store
 from senselens.definitions.calibration import Calibration
-from senselens.definitions.contrastive.towers import ARCHITECTURE, UseTower
 from senselens.definitions.headwords import Readout
-from senselens.definitions.index import Index
 from senselens.definitions.mapper import load_mapper
+from senselens.definitions.matchers.index import Index
+from senselens.definitions.matchers.towers import ARCHITECTURE, UseTower
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from senselens.definitions.fitting import Course, fit
 from senselens.encoder import Reading, read_vectors, vectors
+from senselens.training_loop import TrainingConfig, fit
 
 INPUTS = torch.linspace(-1, 1, 40).reshape(20, 2)
 
@@ -24,29 +24,29 @@ def regression(stop_at=None):
     def batches(random):
         return np.split(random.permutation(20), 4)
 
-    return model, Course(epochs=4, batches=batches, loss=loss, rate=lambda *_: 0.1), steps
+    return model, TrainingConfig(epochs=4, batches=batches, loss=loss, rate=lambda *_: 0.1), steps
 
 
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one():
-    unbroken, course, _ = regression()
-    fit(unbroken, course, {"test": "unbroken"})
+    unbroken, config, _ = regression()
+    fit(unbroken, config, {"test": "unbroken"})
     with pytest.raises(KeyboardInterrupt):
         fit(*regression(stop_at=9)[:2], {"test": "broken"})
-    resumed, course, steps = regression()
-    fit(resumed, course, {"test": "broken"})
+    resumed, config, steps = regression()
+    fit(resumed, config, {"test": "broken"})
     assert len(steps) == 8
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
 
 def test_the_best_epoch_is_kept():
-    model, course, _ = regression()
+    model, config, _ = regression()
     biases = []
 
     def score():
         biases.append(model[1].bias.item())
         return -abs(len(biases) - 2)
 
-    assert fit(model, replace(course, score=score), {"test": "best"}) == [-1, 0, -1, -2]
+    assert fit(model, replace(config, score=score), {"test": "best"}) == [-1, 0, -1, -2]
     assert model[1].bias.item() == biases[1]
 
 

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional as F
 
 from senselens.definitions.headwords import Headwords
-from senselens.definitions.reference import standardise
+from senselens.definitions.matchers.standardise import standardise
 from senselens.definitions.templates import (
     Concept,
     member_readings,
@@ -58,13 +58,13 @@ def headword_anchors(encoder: Encoder, concepts: Sequence[Concept]) -> torch.Ten
 
 
 def template_anchors(
-    encoder: Encoder, concepts: Sequence[Concept], layers: Sequence[int], usual: np.ndarray
+    encoder: Encoder, concepts: Sequence[Concept], layers: Sequence[int], moments: np.ndarray
 ) -> torch.Tensor:
     """Each concept's words in its template, which match uses untrained: (concepts, width)."""
     readings = [r for concept in concepts for r in member_readings(concept, causal=encoder.causal)]
     states = resumable_vectors(encoder, readings, layers, label="Embedding the dictionary")
     blocks = np.array_split(states, len(states) // _ROWS_AT_ONCE + 1)
-    vectors = torch.cat([torch.from_numpy(standardise(b, usual).mean(axis=1)) for b in blocks])
+    vectors = torch.cat([torch.from_numpy(standardise(b, moments).mean(axis=1)) for b in blocks])
     return _member_means(vectors.nan_to_num_(), concepts)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.headwords import Readout
-from senselens.definitions.index import Index
+from senselens.definitions.matchers.index import Index
 from senselens.lexicon.senses import Sense
 from senselens.text.uses import Use
 

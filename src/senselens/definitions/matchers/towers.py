@@ -1,4 +1,4 @@
-"""The tower that reads a use, and the one that reads a concept."""
+"""The two networks of the contrastive matcher: one encodes a use, the other a concept."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from senselens.text.uses import Use
 
 ARCHITECTURE = "contrastive"
 LENGTH = 256
-"""Of a query or key. At four bits a number, all of WordNet's keys take 15 MB."""
+"""The length of a query or key. At four bits a number, WordNet's keys take 15 MB."""
 
 _HIDDEN = 512
 _USE_DROPOUT = 0.2
@@ -21,7 +21,7 @@ _USES_AT_ONCE = 2048
 
 
 def _correction(inputs: int) -> nn.Sequential:
-    """Starts at zero, so with little to learn from the matcher stays near the untrained one."""
+    """A residual MLP. It starts at zero, so with little data the matcher stays nearly linear."""
     last = nn.Linear(_HIDDEN, LENGTH)
     nn.init.zeros_(last.weight)
     nn.init.zeros_(last.bias)
@@ -29,34 +29,36 @@ def _correction(inputs: int) -> nn.Sequential:
 
 
 class UseNetwork(nn.Module):
-    usual: torch.Tensor
+    moments: torch.Tensor
 
-    def __init__(self, usual: np.ndarray) -> None:
-        """`usual` is `Reference.uses`: (2, layers, width)."""
+    def __init__(self, moments: np.ndarray) -> None:
+        """`moments` is `StateMoments.uses`: (2, layers, width)."""
         super().__init__()
-        _, layers, width = usual.shape
-        self.register_buffer("usual", torch.tensor(usual))
+        _, layers, width = moments.shape
+        self.register_buffer("moments", torch.tensor(moments))
         self.projection = nn.Linear(width, LENGTH, bias=False)
         self.correction = _correction(layers * width)
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
         """(uses, layers, width) to unit vectors."""
-        states = F.dropout((states - self.usual[0]) / self.usual[1], _USE_DROPOUT, self.training)
+        states = F.dropout(
+            (states - self.moments[0]) / self.moments[1], _USE_DROPOUT, self.training
+        )
         queries = self.projection(states.mean(dim=1)) + self.correction(states.flatten(1))
         return F.normalize(queries.float(), dim=1)
 
 
 class Towers(nn.Module):
-    """A concept's anchor goes through the projection that uses go through."""
+    """Both towers share one projection, of a use's states and of a concept's anchor."""
 
-    def __init__(self, usual: np.ndarray, gloss_width: int, features: int) -> None:
+    def __init__(self, moments: np.ndarray, gloss_width: int, features: int) -> None:
         super().__init__()
-        self.uses = UseNetwork(usual)
+        self.uses = UseNetwork(moments)
         self.gloss = nn.Linear(gloss_width, LENGTH, bias=False)
         nn.init.zeros_(self.gloss.weight)
         self.correction = _correction(features)
         self.log_sharpness = nn.Parameter(torch.full((2,), 3.0))
-        """Among a word's own senses, and among all concepts."""
+        """Log inverse temperatures: among a word's own senses, and among all concepts."""
 
     def keys(self, features: torch.Tensor) -> torch.Tensor:
         """From rows of `concept_features` to unit vectors."""
@@ -86,12 +88,13 @@ class UseTower:
     def stored(self) -> store.Stored:
         weights = {name: w.detach().half().numpy() for name, w in self._network.named_parameters()}
         info = {"architecture": ARCHITECTURE, "layers": self.layers}
-        return store.Stored(weights | {"usual": self._network.usual.numpy()}, info)
+        return store.Stored(weights | {"usual": self._network.moments.numpy()}, info)
 
     @classmethod
     def restore(cls, stored: store.Stored) -> "UseTower":
         with torch.device("meta"):  # no random weights are drawn only to be replaced
             network = UseNetwork(stored.arrays["usual"])
         weights = {name: torch.tensor(array).float() for name, array in stored.arrays.items()}
+        weights["moments"] = weights.pop("usual")
         network.load_state_dict(weights, assign=True)
         return cls(network, stored.info["layers"])

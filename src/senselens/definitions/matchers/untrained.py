@@ -10,8 +10,8 @@ import numpy as np
 from senselens import store
 from senselens.arrays import unit
 from senselens.definitions.calibration import Calibration
-from senselens.definitions.index import Index
-from senselens.definitions.reference import Reference, load_reference, standardise
+from senselens.definitions.matchers.index import Index
+from senselens.definitions.matchers.standardise import StateMoments, standardise, state_moments
 from senselens.definitions.templates import Concept, example_readings, member_readings
 from senselens.encoder import Encoder, Reading, read_vectors
 from senselens.lexicon.dictionary import Dictionary
@@ -42,7 +42,7 @@ class UntrainedMatcher:
         self._lock = threading.Lock()
 
     def queries(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
-        return _direction(states, self._reference.uses)
+        return _direction(states, self._moments.uses)
 
     def keys(self, senses: Sequence[Sense]) -> np.ndarray:
         with self._lock:
@@ -87,11 +87,13 @@ class UntrainedMatcher:
 
     def _make(self, concepts: Sequence[Concept]) -> list[np.ndarray]:
         """For each concept, its members' keys: (members, width)."""
-        causal, usual = self._encoder.causal, self._reference
-        members = self._read([member_readings(c, causal=causal) for c in concepts], usual.templates)
+        causal, moments = self._encoder.causal, self._moments
+        members = self._read(
+            [member_readings(c, causal=causal) for c in concepts], moments.templates
+        )
         examples = [example_readings(self._dictionary, c)[:_EXAMPLES] for c in concepts]
         borrowed = [self._borrowed(concept) for concept in concepts]
-        uses = self._read(examples + borrowed, usual.uses)
+        uses = self._read(examples + borrowed, moments.uses)
         return [
             unit(
                 (own + unit(own.sum(axis=0))) / 2
@@ -107,20 +109,20 @@ class UntrainedMatcher:
         shown = list({sense.concept: sense for sense in linked if sense.examples}.values())
         return [r for s in shown[:_EXAMPLES] for r in example_readings(self._dictionary, [s])[:1]]
 
-    def _read(self, groups: list[list[Reading]], usual: np.ndarray) -> list[np.ndarray]:
+    def _read(self, groups: list[list[Reading]], moments: np.ndarray) -> list[np.ndarray]:
         readings = [reading for group in groups for reading in group]
         vectors = np.nan_to_num(
-            _direction(read_vectors(self._encoder, readings, self.layers).vectors, usual)
+            _direction(read_vectors(self._encoder, readings, self.layers).vectors, moments)
         )
         return np.split(vectors, np.cumsum([len(group) for group in groups])[:-1])
 
     @cached_property
-    def _reference(self) -> Reference:
-        return load_reference(self._encoder, self._dictionary, self.layers)
+    def _moments(self) -> StateMoments:
+        return state_moments(self._encoder, self._dictionary, self.layers)
 
 
-def _direction(states: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    return unit(standardise(states, usual).mean(axis=1))
+def _direction(states: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    return unit(standardise(states, moments).mean(axis=1))
 
 
 def _shrunk(vectors: np.ndarray) -> np.ndarray:

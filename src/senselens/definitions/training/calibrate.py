@@ -9,11 +9,11 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from senselens.definitions.calibration import Calibration, pair_features
-from senselens.definitions.candidates import CLUES
-from senselens.definitions.listed import rank_listed, similarities
-from senselens.definitions.matcher import Matcher
+from senselens.definitions.candidates import PRIOR_FEATURES
+from senselens.definitions.matchers import Matcher
+from senselens.definitions.matchers.trained import TrainedMatcher
+from senselens.definitions.ranking import rank_listed, similarities
 from senselens.definitions.splits import EXAMPLE_ID, word_of
-from senselens.definitions.trained import TrainedMatcher
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged
 
@@ -22,7 +22,7 @@ MIN_CASES = 100
 
 _POOR_SHARE = 0.02
 _OPEN_USES = 500
-_PULL = 0.05  # toward the defaults: keeps a weight finite where no use bears on it
+_PENALTY = 0.05  # an L2 penalty toward the defaults keeps unconstrained weights finite
 _NEVER = -1e4
 # Fitted freely, agreement of definitions would outweigh the cosine, since held-out text has
 # mostly common senses. This ratio is the one that suits WiC's development set.
@@ -30,7 +30,7 @@ _TIES = np.array([[1, 0], [0, 1], [0, 0.6]])
 
 
 @dataclass(frozen=True)
-class Cases:
+class TaggedQueries:
     """Tagged uses and their queries: (uses, length)."""
 
     uses: Sequence[Tagged]
@@ -38,12 +38,12 @@ class Cases:
 
 
 def calibrate(
-    matcher: TrainedMatcher, dictionary: Dictionary, cases: Cases, narrowed: Cases
+    matcher: TrainedMatcher, dictionary: Dictionary, cases: TaggedQueries, narrowed: TaggedQueries
 ) -> TrainedMatcher:
     """`narrowed` are the phrases among the cases, each with one of its words as the target."""
     if len(cases.uses) < MIN_CASES:
         return matcher
-    every_way = Cases(
+    every_way = TaggedQueries(
         [*cases.uses, *map(bare, cases.uses), *narrowed.uses],
         np.concatenate([cases.queries, cases.queries, narrowed.queries]),
     )
@@ -73,14 +73,14 @@ def narrow(uses: Sequence[Tagged]) -> list[Tagged]:
     return found
 
 
-def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Calibration:
+def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: TaggedQueries) -> Calibration:
     features, right, fits = [], [], []
     uses = [tagged.use for tagged in cases.uses]
-    for choice, cosines in similarities(matcher, dictionary, uses, cases.queries):
-        for row, own in zip(choice.rows, cosines, strict=True):
+    for group, cosines in similarities(matcher, dictionary, uses, cases.queries):
+        for row, own in zip(group.rows, cosines, strict=True):
             wanted = {sense.concept for sense in cases.uses[row].senses}
-            if any(found := [sense.concept in wanted for sense in choice.senses]):
-                features.append(torch.from_numpy(np.column_stack([own, choice.clues])))
+            if any(found := [sense.concept in wanted for sense in group.senses]):
+                features.append(torch.from_numpy(np.column_stack([own, group.prior_features])))
                 right.append(torch.tensor(found))
                 fits.append(own.max())
     start = matcher.calibration
@@ -92,9 +92,9 @@ def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Calib
     real = pad_sequence([torch.ones_like(row) for row in right], batch_first=True)
     table, gold = pad_sequence(features, batch_first=True), pad_sequence(right, batch_first=True)
 
-    # WordNet's counts and sense numbers come from SemCor, so they would give these uses away.
+    # WordNet's counts and sense numbers come from SemCor, so fitting their weights would leak.
     origin = torch.tensor([start.sharpness, *start.clue_weights])
-    fixed = torch.tensor([False, *(clue in ("count", "number") for clue in CLUES)])
+    fixed = torch.tensor([False, *(clue in ("count", "number") for clue in PRIOR_FEATURES)])
 
     def loss(weights: torch.Tensor) -> torch.Tensor:
         logits = (table @ origin.where(fixed, weights)).masked_fill(~real, _NEVER)
@@ -104,7 +104,7 @@ def _own_senses(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Calib
     return replace(start, sharpness=sharpness, clue_weights=weights)
 
 
-def _open_sharpness(matcher: TrainedMatcher, cases: Cases) -> float:
+def _open_sharpness(matcher: TrainedMatcher, cases: TaggedQueries) -> float:
     rows = np.random.default_rng(0).permutation(len(cases.uses))[:_OPEN_USES]
     cosines = matcher.concepts.similarities(cases.queries[rows])
     gold = torch.tensor([cases.uses[row].senses[0].concept for row in rows])
@@ -115,8 +115,10 @@ def _open_sharpness(matcher: TrainedMatcher, cases: Cases) -> float:
     return _minimise(loss, [matcher.calibration.open_sharpness])[0]
 
 
-def _same_weights(matcher: Matcher, dictionary: Dictionary, cases: Cases) -> Sequence[float]:
-    """From pairs of uses of one word. Same and different senses weigh alike in all."""
+def _same_weights(
+    matcher: Matcher, dictionary: Dictionary, cases: TaggedQueries
+) -> Sequence[float]:
+    """Logistic regression on pairs of uses of one word, with the two classes balanced."""
     shuffled = np.random.default_rng(0).permutation(len(cases.uses)).tolist()
     order = sorted(shuffled, key=lambda row: word_of(cases.uses[row]))
     uses = [bare(cases.uses[row]) for row in order]
@@ -144,7 +146,7 @@ def _minimise(loss: Callable[[torch.Tensor], torch.Tensor], start: Sequence[floa
 
     def step() -> torch.Tensor:
         optimiser.zero_grad()
-        total = loss(weights) + _PULL * (weights - origin).square().sum()
+        total = loss(weights) + _PENALTY * (weights - origin).square().sum()
         total.backward()
         return total
 

@@ -16,7 +16,7 @@ _QUERIES_AT_ONCE = 256
 _LEVELS = np.stack([np.arange(256) >> 4, np.arange(256) & 15], axis=1).astype(np.float32) - 7.5
 
 
-class Hits(NamedTuple):
+class Neighbours(NamedTuple):
     """The best concepts for each query, best first. Both are (queries, top)."""
 
     concepts: np.ndarray
@@ -50,13 +50,13 @@ class Index:
         *,
         sharpness: float = 1.0,
         bonuses: Sequence[Mapping[int, float]] = (),
-    ) -> Hits:
+    ) -> Neighbours:
         """Probabilities are a softmax over all concepts, of `sharpness` times the cosine.
 
         `bonuses` gives, for each query, what to add for some concepts before the softmax.
         """
         top = min(top, len(self.codes))
-        hits = Hits(np.empty((len(queries), top), np.int64), np.empty((len(queries), top)))
+        hits = Neighbours(np.empty((len(queries), top), np.int64), np.empty((len(queries), top)))
         for first in range(0, len(queries), _QUERIES_AT_ONCE):
             rows = slice(first, first + _QUERIES_AT_ONCE)
             logits = self.similarities(queries[rows]).mul_(sharpness)
