@@ -16,7 +16,7 @@ TERMS = [
     "café",
     "well-known",
     "#tag",
-    "U.S.",
+    "u.s.",
     "银行",
     "wave on",
     "keep on track",
@@ -26,6 +26,7 @@ PIECES = [
     *("wave", "Waves", "WAVING", "geese", "kept", "keep", "track", "tracks", "won", "won't", "on"),
     *("Cafe\u0301", "CAFÉ", "well", "known", "#", "tag", "U", "S", "银", "行", "\uff57ave", "x"),
     *(" ", " ", " ", "-", "_", ".", ",", "\n", "’", "“", "\u00a0", "\u00ad", "🌊", "—", "\x00"),
+    *("<b>", "<br />", "&amp;", "&nbsp;", "-\n", "@", "www.", "wa", "ve", "\u017f"),
 ]
 
 
@@ -68,8 +69,7 @@ def test_a_span_goes_to_one_term_and_the_exact_one_first():
 
 
 def test_long_words_that_begin_alike_are_told_apart_on_every_reading(monkeypatch):
-    monkeypatch.setattr("senselens.text.chunks._SLOT_BITS", 3)
-    monkeypatch.setattr("senselens.text.concordance._MEMO_SIZE", 20)
+    monkeypatch.setattr("senselens.text.concordance._MAX_VOCABULARY", 20)
     words = ["zq" * size for size in range(1, 13)]
     concordance = Concordance(words[::2], DICTIONARY.forms)
     for others in ("", "", " ".join(map(str, range(30))), ""):
@@ -88,3 +88,44 @@ def test_content_words():
 def test_terms_without_words_are_refused(terms):
     with pytest.raises(InputError):
         Concordance(terms, DICTIONARY.forms)
+
+
+def test_capitals_count_where_a_term_has_them():
+    texts = ["They told us the US used NGOs.", "Who said the WHO ate an apple? Apple's APPLE"]
+    hits = found(["US", "WHO", "NGO", "apple", "Apple"], texts)
+    assert [hit[1:] for hit in hits] == [
+        *(("US", "US"), ("NGOs", "NGO"), ("WHO", "WHO")),
+        *(("apple", "apple"), ("Apple", "Apple"), ("APPLE", "Apple")),
+    ]
+
+
+def test_a_word_goes_to_its_own_term_and_else_to_its_longest_stem():
+    text = "The killer killed skill, kills a killjoy, and kept tracking f*ck"
+    hits = found(["kil*", "kill*", "killer", "keep track*", "f*ck"], [text])
+    assert [hit[1:] for hit in hits] == [
+        *(("killer", "killer"), ("killed", "kill*"), ("kills", "kill*"), ("killjoy", "kill*")),
+        *(("kept tracking", "keep track*"), ("f*ck", "f*ck")),
+    ]
+
+
+def test_an_exact_term_takes_no_other_form():
+    assert found(["=bear", "=U.S."], ["Born to bear bears in the U.S."]) == [
+        (0, "bear", "bear"),
+        (0, "U.S.", "U.S."),
+    ]
+
+
+def test_urls_and_markup_are_not_words():
+    texts = [
+        "@example Tea &amp; cake --&gt; lovely http://t.example/aB3dE9xQ",
+        'A dull <a href="/wave">film</a>.<br /><br />Avoid me@mail.example www.film.example/tea',
+    ]
+    words = [term for *_, term in found(None, texts)]
+    assert words == ["tea", "cake", "lovely", "dull", "film", "avoid"]
+    assert found(["@example", "example"], texts) == [(0, "@example", "@example")]
+
+
+def test_terms_are_found_in_printed_text_at_their_offsets_as_written():
+    forms = ["con\ufb02ict", "con\u00adflict", "con-\nflict", "con- flicts", "&#99;onflict"]
+    texts = [f"A \ufb01ne <i>{form}</i>." for form in forms]
+    assert [target for _, target, _ in found(["conflict", "con"], texts)] == forms

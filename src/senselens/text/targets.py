@@ -14,12 +14,11 @@ import regex
 
 from senselens.errors import TargetError
 from senselens.progress import notice
-from senselens.text.uses import Use, parse_pos
+from senselens.text.cleaning import addresses, clean
+from senselens.text.uses import Span, Use, parse_pos
 
 WordForms = Callable[[str], Collection[str]]
 """From a folded word form to the lemmas that it may be a form of."""
-
-Span = tuple[int, int]
 
 MAX_TEXT_LENGTH = 10_000_000
 
@@ -30,9 +29,9 @@ _JOINERS = "\u00ad\u200c\u200d\u2060"
 TOKEN = regex.compile(
     rf"(?V1){_LETTERS}(?:[{_JOINERS}]{_LETTERS})*|[^\s\p{{Cc}}\p{{Cf}}\p{{Pd}}_]\p{{M}}*"
 )
-"""A word or a sign. Spaces, dashes and underscores only part tokens, so they match each other."""
+"""A word or a sign. Spaces, dashes and underscores separate tokens, so they match each other."""
 
-# The same for Latin letters and common punctuation, on an engine that is four times as quick.
+# The same pattern for Latin letters and common punctuation, in `re`, which is four times as quick.
 _LATIN = "".join(map(chr, [*range(0xAD), *range(0xAE, 0x250), *range(0x2010, 0x2028)]))
 _LATIN_LETTERS = "".join(regex.findall(r"[\p{L}\p{N}]", _LATIN))
 _LATIN_SIGNS = "".join(sign for sign in _LATIN if TOKEN.match(sign) and sign not in _LATIN_LETTERS)
@@ -145,7 +144,27 @@ def marked_uses(text: str) -> list[Use]:
 
 
 def occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
-    """Where a word or phrase stands in a text: exact forms first, then inflected ones."""
+    """Where a word or phrase stands in a text, outside markup and URLs.
+
+    Those with the word's capitals come first, and exact forms before inflected ones.
+    """
+    cleaned = clean(text)
+    spans = _occurrences(cleaned.text, word, forms)
+    for first, last in addresses(cleaned.text) if spans else ():
+        spans = [(a, b) for a, b in spans if not first <= a < last or (a == first and b >= last)]
+    if word != word.lower():
+        spans.sort(key=lambda span: not has_capitals_of(cleaned.text[slice(*span)], word))
+    return [cleaned.to_written(*span) for span in spans]
+
+
+def has_capitals_of(target: str, word: str) -> bool:
+    """Whether a form of a word has the word's capitals: "NGOs" of "NGO", but not "us" of "US"."""
+    pairs = zip(TOKEN.findall(target), TOKEN.findall(word), strict=False)
+    letters = (pair for tokens in pairs for pair in zip(*tokens, strict=False))
+    return not any(wanted.isupper() and found.islower() for found, wanted in letters)
+
+
+def _occurrences(text: str, word: str, forms: WordForms) -> list[Span]:
     wanted = folded_tokens(word) if isinstance(word, str) else []
     if not wanted:
         raise TargetError(f"{quote(word)} is no word; name a word of the text.")
@@ -217,6 +236,7 @@ def _at_offsets(text: str, span: Span, word: str | None, forms: WordForms) -> Us
 
 
 def _is_form_of(target: str, word: str, forms: WordForms) -> bool:
+    target = clean(target).text
     same_length = len(folded_tokens(target)) == len(folded_tokens(word))
     return same_length and bool(occurrences(target, word, forms))
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from senselens.errors import InputError
 
+Span = tuple[int, int]
+
 _PARTS_OF_SPEECH = {
     "n": ("noun", "nn", "nns", "nnp", "nnps", "propn"),
     "v": ("verb", "vb", "vbd", "vbg", "vbn", "vbp", "vbz", "aux"),
@@ -41,7 +43,7 @@ class Use:
         return Use(text, len(before), len(before) + len(self.target))
 
     def unbracketed(self) -> "Use":
-        """For display: a table keeps its cell as written, with any brackets around the target."""
+        """The use without the brackets that a table's cell may have around the target."""
         before, after = self.text[: self.start], self.text[self.end :]
         if not (before.endswith("[") and after.startswith("]")):
             return self

@@ -1,0 +1,61 @@
+"""What a term asks for: a word or phrase in any inflection, a stem, or one exact form."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from senselens.errors import InputError
+from senselens.text.targets import folded_tokens, quote
+
+STEM = "*"
+EXACT = "="
+MAX_TERM_TOKENS = 100
+
+_STEM_SIGN = re.compile(r"(?<=\w)\*(?![\w*])")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """`kill*` takes every word that starts so, and `=bear` takes neither "bears" nor "born"."""
+
+    name: str
+    """What the term is called in results."""
+    spelling: str
+    """What is searched for, with the capitals that a use must have."""
+    keys: tuple[str, ...]
+    """Each token, folded. A stem ends in `*`, and an exact token starts with `=`."""
+
+    @classmethod
+    def parse(cls, written: str, name: str | None = None) -> "Term":
+        if written.startswith(EXACT) and written[1:2].isalnum():
+            spelling = written = written[1:]
+            keys = [EXACT + token for token in folded_tokens(written)]
+        else:
+            *stemmed, rest = _STEM_SIGN.split(written)
+            spelling, keys = "".join([*stemmed, rest]), []
+            for part in stemmed:
+                tokens = folded_tokens(part)
+                keys += [*tokens[:-1], *(token + STEM for token in tokens[-1:])]
+            keys += folded_tokens(rest)
+        if not 0 < len(keys) <= MAX_TERM_TOKENS:
+            raise InputError(
+                f"The term {quote(written)} has {len(keys)} words; "
+                f"give terms of 1 to {MAX_TERM_TOKENS}."
+            )
+        return cls(name or written, spelling, tuple(keys))
+
+    @property
+    def has_capitals(self) -> bool:
+        return self.spelling != self.spelling.lower()
+
+    @property
+    def has_stem(self) -> bool:
+        return any(map(is_stem, self.keys))
+
+
+def is_stem(key: str) -> bool:
+    return key.endswith(STEM) and key[:-1] not in ("", EXACT)
+
+
+def parse_terms(terms: Iterable[str | Term]) -> list[Term]:
+    return [term if isinstance(term, Term) else Term.parse(term) for term in terms]
