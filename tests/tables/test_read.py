@@ -10,7 +10,8 @@ import pytest
 import xlsxwriter
 
 from senselens.errors import InputError
-from senselens.tables import open_table, read_table, write_table
+from senselens.tables import check_output, open_table, read_table, write_table
+from senselens.tables.cells import parse_number
 
 CLEAN = 'id,text\n007,"Der heiße Tee, süß"\nnull,"He said ""no""; twice"\n'
 ROWS = [("007", "Der heiße Tee, süß"), ("null", 'He said "no"; twice')]
@@ -226,3 +227,33 @@ def test_a_missing_file_or_column_is_named(read, tmp_path):
         read_table(tmp_path / "none.csv")
     with pytest.raises(InputError, match=r"no column 'text'.*'id', 'body'"):
         read("id,body\n1,a\n").require("text")
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [(["1,000", "0,5"], [1, 0.5]), (["\u22122", "<NA>", "na"], [-2, np.nan, np.nan])],
+)
+def test_a_column_settles_what_its_commas_mean(cells, numbers):
+    np.testing.assert_equal(read_table(cells).floats("text"), numbers)
+
+
+@pytest.mark.parametrize("cells", [["1,000"], ["1.000", "0,5"], ["1_0"], ["inf"]])
+def test_numbers_in_doubt_are_refused_by_both_parsers(cells):
+    with pytest.raises(InputError, match="Row 1"):
+        read_table(cells).floats("text")
+    if len(cells) == 1:
+        with pytest.raises(ValueError, match=cells[0]):
+            parse_number(cells[0])
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+def test_columns_named_like_patterns_are_ordinary(tmp_path, ending):
+    rows = [{"^x$": "a", "*": 1.5, "x": "b", "^.*$": [1]}, {"^x$": "c", "*": 2.5, "^.*$": "d"}]
+    path = tmp_path / f"t.{ending}"
+    for table in (rows, pd.DataFrame(rows)):
+        check_output(path, open_table(table))
+        write_table(read_table(table).frame, path)
+        for back in (read_table(path), read_table(tmp_path)):
+            assert back.frame.columns[:4] == list(rows[0])
+            assert back.cells("^x$") + back.cells("^.*$") == ["a", "c", "[1]", "d"]
+            assert back.floats("*").tolist() == [1.5, 2.5]

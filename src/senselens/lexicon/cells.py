@@ -1,22 +1,23 @@
 """Cells of the tables in which people list words: glossaries, scales, ratings and answers."""
 
+import re
 from ast import literal_eval
 from contextlib import suppress
 
 from senselens.tables import Rows
 from senselens.tables.cells import GAPS
 
-_MISSING = {*GAPS, "n/a", "nan", "[]"}
+_LIST_OF_TEXTS = re.compile(r"""\[\s*(['"]|\]$)""")
 
 
 def optional_cells(rows: Rows, *names: str) -> list[str]:
     """A column that may be absent. What R, pandas and Excel write for a gap is empty."""
-    return ["" if cell in _MISSING else as_lines(cell) for cell in rows.cells(rows.find(*names))]
+    return ["" if cell in GAPS else as_lines(cell) for cell in rows.cells(rows.find(*names))]
 
 
 def as_lines(cell: str) -> str:
     """A list of texts, as JSON and pandas write it into one cell, becomes a text a line."""
-    if cell.startswith(('["', "['")):
+    if _LIST_OF_TEXTS.match(cell):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return "\n".join(literal_eval(cell))
     return cell

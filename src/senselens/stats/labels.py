@@ -6,20 +6,20 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from senselens.errors import InputError
-
-_MISSING = ["", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"]
+from senselens.tables.cells import GAPS
 
 
 def tidied(cells: pl.Series) -> pl.Series:
-    """Trimmed labels, null where R, pandas or a spreadsheet wrote a missing value.
+    """One spelling for each label, and null where a missing value was written.
 
-    Among codes such as `EU`, `NA` is one more. A year that was stored as 1990.0 is 1990.
+    A year stored as 1990.0 becomes 1990. Among codes such as `EU`, `NA` is a code and not a gap.
     """
-    cells = cells.str.strip_chars().str.normalize()
+    cells = cells.str.strip_chars().str.replace_all(r"\s+", " ").str.normalize()
     has_codes = (cells.str.contains("^[A-Z]{2}$") & (cells != "NA")).any()
-    cells = cells.replace(_MISSING if has_codes else [*_MISSING, "NA"], None)
-    are_numbers = cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
-    return cells.str.replace(r"(\d)\.0+$", "$1") if are_numbers else cells
+    cells = cells.replace(["", *(gap for gap in GAPS if not (has_codes and gap == "NA"))], None)
+    if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+        return cells.str.replace(r"(\d)\.0+$", "$1")
+    return cells
 
 
 def in_order(labels: Iterable[str]) -> list[str]:

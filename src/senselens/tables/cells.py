@@ -1,4 +1,4 @@
-"""Give a column of Python values one type without changing any of them."""
+"""The values of cells: their types, and how text spells a number or a missing value."""
 
 import datetime
 import json
@@ -6,14 +6,17 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 MIXED = pl.Struct({"senselens_json": pl.String})
 """The type of a column whose values are nested or of several kinds. Each is kept as JSON."""
 
-GAPS = ("NA", "N/A", "#N/A", "NaN", "NULL")
-"""How R, spreadsheets and databases write an empty cell."""
+GAPS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL")
+"""How R, pandas, spreadsheets and databases write a missing value. Every reader uses this list."""
+NUMBER_FORMAT = "write a number, with a decimal point and no thousands separator"
 
+_GROUPED = r"^[+-]?[1-9][0-9]{0,2}%s[0-9]{3}$"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TYPES: dict[frozenset[type], pl.DataType] = {
     frozenset(): pl.String(),
@@ -28,8 +31,37 @@ _TYPES: dict[frozenset[type], pl.DataType] = {
 }
 
 
+def parse_numbers(cells: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """A column as floats, with NaN for missing values, and the positions of cells that are neither.
+
+    `0,5` is a half. `1,000` may be one or a thousand, so it is a number only in a column whose
+    other cells show that the comma is a decimal sign. There, `1.000` is in doubt instead.
+    """
+    cells = as_text(cells)
+    values = cells.cast(pl.Float64, strict=False)
+    if values.null_count() == cells.null_count() and values.is_finite().all():
+        return values.to_numpy(writable=True), np.arange(0)
+    cells = cells.str.strip_chars().str.replace("\u2212", "-")
+    cells = cells.set(cells.str.to_lowercase().is_in(["", *map(str.lower, GAPS)]), None)
+    if not cells.filter(cells.str.contains(",")).str.contains(_GROUPED % ",").all():
+        cells = cells.set(cells.str.contains(_GROUPED % r"\."), "").str.replace(",", ".")
+    values = cells.cast(pl.Float64, strict=False)
+    faulty = cells.is_not_null() & ~values.is_finite().fill_null(False)
+    return values.set(faulty, None).to_numpy(writable=True), faulty.arg_true().to_numpy()
+
+
+def parse_number(cell: str) -> float | None:
+    """`parse_numbers` for one cell: None for a missing value, and ValueError for other text."""
+    if cell.isascii() and cell.isdecimal() and len(cell) < 16:  # Offsets come a million at a time.
+        return float(cell)
+    (value,), faulty = parse_numbers(pl.Series([cell]))
+    if len(faulty):
+        raise ValueError(cell)
+    return None if np.isnan(value) else float(value)
+
+
 def kind_of(value: Any) -> type:
-    """The value's type, unless a column of that type might change it."""
+    """The value's type, or `object` if a Polars column of that type would change the value."""
     if (type(value) is int and abs(value) > 2**53) or _is_broken(value):
         return object
     return type(value)
@@ -54,11 +86,20 @@ def values_of(series: pl.Series) -> list[Any]:
     """The Python values that a column was made from."""
     if series.dtype != MIXED:
         return series.to_list()
-    return [None if cell is None else json.loads(cell) for cell in series.struct[0]]
+    return [None if cell is None else json.loads(cell) for cell in safely_named(series).struct[0]]
+
+
+def safely_named(series: pl.Series) -> pl.Series:
+    """The series, renamed if Polars would take its name, such as `^x$` or `*`, for a pattern.
+
+    Even the methods of a series select it by name, so a user's column passes through here first.
+    """
+    return series.alias("cells") if series.name.startswith(("^", "*")) else series
 
 
 def as_json(series: pl.Series) -> pl.Series:
     """Each cell as JSON."""
+    series = safely_named(series)
     if series.dtype in (pl.Object, pl.Binary):
         series = inferred_column(series.name, values_of(series))
     if series.dtype == MIXED:
@@ -69,7 +110,8 @@ def as_json(series: pl.Series) -> pl.Series:
 
 
 def as_text(series: pl.Series) -> pl.Series:
-    """Any column as strings, with nested values as JSON."""
+    """Any column as strings, with nested values as JSON. The result is `safely_named`."""
+    series = safely_named(series)
     if isinstance(series.dtype, pl.List | pl.Array) and series.dtype.inner.is_numeric():
         return as_json(series)
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
@@ -80,6 +122,7 @@ def as_text(series: pl.Series) -> pl.Series:
 
 def are_nested(series: pl.Series) -> pl.Series:
     """Which cells hold a list or an object."""
+    series = safely_named(series)
     if series.dtype == MIXED:
         return series.struct[0].str.contains(r"^[\[{]").fill_null(False)
     return series.is_not_null() & series.dtype.is_nested()
@@ -87,7 +130,8 @@ def are_nested(series: pl.Series) -> pl.Series:
 
 def plain(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with its mixed columns as text."""
-    return frame.with_columns(as_text(series) for series in frame if series.dtype == MIXED)
+    mixed = (series for series in frame if series.dtype == MIXED)
+    return frame.with_columns(as_text(series).alias(series.name) for series in mixed)
 
 
 def cell_text(value: Any) -> str:

@@ -13,7 +13,7 @@ from itertools import islice
 import polars as pl
 
 from senselens.errors import InputError
-from senselens.tables.cells import is_blank
+from senselens.tables.cells import is_blank, safely_named
 from senselens.tables.header import HEAD_ROWS, Header, Wanted, filled_width, find_header
 from senselens.tables.source import Source
 from senselens.tables.table import Line, Rows, Table, batched
@@ -177,4 +177,5 @@ def _line(number: int, cells: Sequence[str], width: int, separator: str) -> Line
 
 
 def _with_nulls(rows: Rows) -> Rows:
-    return replace(rows, frame=rows.frame.select(pl.all().replace("", None)))
+    columns = {series.name: safely_named(series).replace("", None) for series in rows.frame}
+    return replace(rows, frame=pl.DataFrame(columns))

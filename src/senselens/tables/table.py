@@ -9,14 +9,11 @@ import numpy as np
 import polars as pl
 
 from senselens.errors import InputError
-from senselens.tables.cells import as_text, column
+from senselens.tables.cells import NUMBER_FORMAT, as_text, column, parse_numbers
 
 BATCH_ROWS = 8192
 BATCH_CHARACTERS = 4_000_000
 PREFIX = "senselens_"
-
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
-_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 
 
 @dataclass(frozen=True)
@@ -48,23 +45,13 @@ class Rows:
 
     def floats(self, column: str) -> np.ndarray:
         """A column as numbers, with NaN for an empty cell or NA. `0,5` is a half."""
-        cells = as_text(self.frame[column])
-        values = cells.cast(pl.Float64, strict=False)
-        if values.null_count() == cells.null_count() and values.is_finite().all():
-            return values.to_numpy(writable=True)
-        cells = cells.str.strip_chars().str.replace("\u2212", "-")
-        cells = cells.set(cells.str.to_lowercase().is_in(_MISSING), None)
-        commas = cells.filter(cells.str.contains(",", literal=True))
-        if not commas.str.contains(_THOUSANDS).all():
-            cells = cells.str.replace(",", ".", literal=True)
-        values = cells.cast(pl.Float64, strict=False)
-        for position in (cells.is_not_null() & ~values.is_finite().fill_null(False)).arg_true():
+        values, faulty = parse_numbers(self.frame[column])
+        for position in faulty.tolist():
             raise InputError(
                 f"Row {self.numbers[position]} of {self.name} has "
-                f"{self.cells(column)[position][:40]!r} under {column!r}; "
-                "write a number, with a decimal point and no thousands separator."
+                f"{self.cells(column)[position][:40]!r} under {column!r}; {NUMBER_FORMAT}."
             )
-        return values.to_numpy(writable=True)
+        return values
 
 
 @dataclass(frozen=True)

@@ -87,9 +87,17 @@ def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
 def check_fits(table: Table) -> None:
     _check_size(table.height, len(table.schema))
     for rows in table.batches():
-        for series in rows.frame.select(pl.col(pl.String)):
-            for position in (series.str.len_chars() > MAX_CELL_LENGTH).arg_true():
-                raise _too_long(rows.numbers[position])
+        for series in rows.frame:
+            if series.dtype == pl.String or series.dtype.is_nested():
+                texts = as_text(series)
+                for position in (texts.str.len_bytes() > MAX_CELL_LENGTH).arg_true():
+                    if _length(texts[position]) > MAX_CELL_LENGTH:
+                        raise _too_long(rows.numbers[position])
+
+
+def _length(text: str) -> int:
+    """Excel counts UTF-16 units, so an emoji is two characters."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
 def _too_long(row: int) -> InputError:
@@ -145,10 +153,13 @@ def _header_and_rows(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[Any, ...]
     for count, frame in enumerate(frames):
         if not count:
             yield tuple(frame.columns)
-        # By way of its text, the float32 0.1 stays 0.1 and does not become 0.100000001.
-        frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
-        columns = (as_text(each) if each.dtype == pl.Array else each for each in frame)
-        yield from zip(*map(values_of, columns), strict=True)
+        yield from zip(*map(_cell_values, frame), strict=True)
+
+
+def _cell_values(series: pl.Series) -> list[Any]:
+    if series.dtype == pl.Float32:  # By way of its text, 0.1 does not become 0.100000001.
+        series = as_text(series).cast(pl.Float64)
+    return values_of(as_text(series) if series.dtype == pl.Array else series)
 
 
 def _write_cell(sheet: Any, row: int, position: int, value: Any, formats: dict[type, Any]) -> None:
@@ -161,7 +172,7 @@ def _write_cell(sheet: Any, row: int, position: int, value: Any, formats: dict[t
         sheet.write_number(row, position, value)
     elif kind in formats and value.year > 1900 and not getattr(value, "tzinfo", None):
         sheet.write_datetime(row, position, value, formats[kind])
-    elif len(text := cell_text(value)) > MAX_CELL_LENGTH:
+    elif _length(text := cell_text(value)) > MAX_CELL_LENGTH:
         raise _too_long(row + 1)
     elif text.startswith("<r>") and text.endswith("</r>"):
         # The library would take this for its own rich-text markup, and write it unescaped.

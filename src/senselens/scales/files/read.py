@@ -1,6 +1,5 @@
 """Read a user's scales: from entries to terms with senses and examples."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,6 +16,7 @@ from senselens.scales.files.sheets import Entry, read_entries
 from senselens.scales.pairs import Candidates, choose_senses, names_a_sense, word_senses
 from senselens.scales.scale import Pole, Scale, Term
 from senselens.tables import TableLike
+from senselens.tables.cells import NUMBER_FORMAT, parse_number
 from senselens.text.function_words import FUNCTION_WORDS
 from senselens.text.targets import TOKEN, fold, quote
 from senselens.text.uses import Use, parse_pos
@@ -227,11 +227,7 @@ def defined_alike(definition: str, senses: Candidates) -> Candidates:
 
 
 def cell_number(column: str, cell: str) -> float | None:
-    if not cell:
-        return None
     try:
-        if math.isfinite(number := float(cell.replace(",", ".").replace("−", "-"))):
-            return number
+        return parse_number(cell)
     except ValueError:
-        pass
-    raise InputError(f"The {column} {quote(cell)} is no number; correct it.")
+        raise InputError(f"The {column} {quote(cell)} is no number; {NUMBER_FORMAT}.") from None
