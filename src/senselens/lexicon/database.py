@@ -1,9 +1,9 @@
-"""Queries on a compiled dictionary, safe from any thread."""
+"""Queries on one compiled dictionary, safe from any thread."""
 
 import sqlite3
 import threading
 import weakref
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from senselens.errors import StoreError
@@ -19,28 +19,33 @@ examples, count FROM senses s JOIN concepts c ON c.id = s.concept """
 
 
 def spelling(word: str) -> str:
-    """The spelling under which a word or phrase is indexed."""
+    """A word or phrase as look-ups compare it: folded, with spaces in place of hyphens."""
     return schema.spaced(fold(word))
 
 
 class Database:
     """One connection to a file with the tables of `schema`."""
 
-    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
-        self._connection, self._name = connection, name
+    identity: str
+    language: str
+    size: int
+
+    def __init__(self, connection: sqlite3.Connection, source: str) -> None:
+        self._connection, self.source = connection, source
         self._lock = threading.Lock()
         weakref.finalize(self, connection.close)
+        ((self.identity, self.language, self.size),) = self.rows("SELECT * FROM about")
 
     @classmethod
-    def open(cls, path: Path) -> "Database":
-        uri = f"{path.resolve().as_uri()}?immutable=1"  # files are replaced, never changed
-        return cls(sqlite3.connect(uri, uri=True, check_same_thread=False), str(path))
+    def open(cls, path: Path, source: str) -> "Database":
+        uri = read_only_uri(path.resolve())
+        return cls(sqlite3.connect(uri, uri=True, check_same_thread=False), source)
 
     @classmethod
     def empty(cls, language: str) -> "Database":
         connection = sqlite3.connect(":memory:", check_same_thread=False)
         schema.write(connection, schema.Contents(language), f"empty-{language}", fold)
-        return cls(connection, "The empty dictionary")
+        return cls(connection, "")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         try:
@@ -49,7 +54,10 @@ class Database:
         except UnicodeEncodeError:  # no dictionary holds a word that is not valid Unicode
             return []
         except sqlite3.DatabaseError as error:
-            raise StoreError(f"{self._name} is damaged; install senselens again.") from error
+            raise StoreError(
+                f"The compiled dictionary {self.source} is damaged; "
+                "install senselens again, or empty its cache if the dictionary is your own."
+            ) from error
 
     def senses(self, clauses: str, *values: object) -> tuple[Sense, ...]:
         """The senses that SQL clauses pick from the table `s`."""
@@ -64,15 +72,27 @@ class Database:
                 definition,
                 tuple(examples.split(schema.EXAMPLE_SEPARATOR)) if examples else (),
                 count,
+                self.source,
             )
             for key, lemma, pos, number, concept, definition, examples, count in self.rows(
                 _SENSES + clauses, *values
             )
         )
 
+    def has_antonyms(self) -> bool:
+        return bool(self.rows("SELECT 1 FROM opposites LIMIT 1"))
+
     def parts_of_speech(self, word: str) -> set[str]:
-        return {pos for (pos,) in self.rows("SELECT pos FROM senses WHERE spelling = ?", word)}
+        query = "SELECT pos FROM senses WHERE spelling = ?"
+        return {pos for (pos,) in self.rows(query, schema.unaccented(word))}
 
     def irregular(self, form: str) -> list[tuple[str, str]]:
         """The (lemma, part of speech) pairs that the dictionary lists for a form."""
         return self.rows("SELECT lemma, pos FROM inflections WHERE form = ?", form)
+
+
+def read_only_uri(path: PurePath) -> str:
+    """SQLite's address for a file that is replaced but never changed, and so needs no locks."""
+    location = path.as_uri().removeprefix("file:")
+    # SQLite refuses a host name, so a Windows network share must be written as part of the path.
+    return f"file:{'' if location.startswith('///') else '//'}{location}?immutable=1"

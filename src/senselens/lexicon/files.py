@@ -23,7 +23,7 @@ _LMF_SUFFIXES = {".xml", ".lmf", ".tar", ".tgz"}
 def open_file(path: Path, language: str | None) -> Database:
     """A WN-LMF file or a glossary. What compiling it had to say is said again on every use."""
     checksum = _checksum(path)
-    is_lmf = bool(_LMF_SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:]))
+    is_lmf = is_wordnet(path)
     source = {"file": checksum, "lmf": is_lmf, "language": language, "schema": schema.VERSION}
 
     def build() -> store.Stored:
@@ -37,7 +37,11 @@ def open_file(path: Path, language: str | None) -> Database:
         notice(f"{path} {note}")
     connection = sqlite3.connect(":memory:", check_same_thread=False)
     connection.deserialize(stored.arrays["sqlite"].data)
-    return Database(connection, str(path))
+    return Database(connection, path.name)
+
+
+def is_wordnet(path: Path) -> bool:
+    return not _LMF_SUFFIXES.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
 
 
 def _checksum(path: Path) -> str:

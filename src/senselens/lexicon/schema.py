@@ -5,16 +5,18 @@ The build hook runs this file on its own, so it imports only the standard librar
 
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-VERSION = 2
+VERSION = 3
 EXAMPLE_SEPARATOR = "\x1f"
 WHOLE_CONCEPT = -1
 """Stands for a sense in a link that holds between concepts."""
 
 _WORD_BREAK = re.compile(r"[\s_\-\u2010-\u2015]+")
+_ACCENTS = re.compile(r"(?<=[a-zA-Z])[\u0300-\u036f]+")
 # To keep WordNet small, categories and relations are rows of `names`, a lemma is NULL where it is
 # its spelling, and a key that starts with its word, as Princeton's do, is stored from the % on.
 _TABLES = """
@@ -76,6 +78,13 @@ def spaced(word: str) -> str:
     return _WORD_BREAK.sub(" ", word).strip() or word
 
 
+def unaccented(word: str) -> str:
+    """A word without the accents on its Latin letters. Other scripts need their marks."""
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+
+
 def headword(lemma: str) -> str:
     """A lemma as sense keys and names write it."""
     return lemma.lower().replace(" ", "_")
@@ -84,7 +93,7 @@ def headword(lemma: str) -> str:
 def write(
     database: sqlite3.Connection, contents: Contents, identity: str, fold: Callable[[str], str]
 ) -> None:
-    """Fill an empty database. Words are indexed as `fold` spells them."""
+    """Fill an empty database. Words are indexed as `fold` spells them, without accents."""
     names = {link.relation for link in contents.links} | {row.category for row in contents.concepts}
     codes = {name: code for code, name in enumerate(sorted(names))}
     tables: dict[str, list[tuple[object, ...]]] = {
@@ -113,7 +122,7 @@ def write(
 
 
 def _packed(row: SenseRow, fold: Callable[[str], str]) -> tuple[object, ...]:
-    spelling, word = spaced(fold(row.lemma)), headword(row.lemma)
+    spelling, word = unaccented(spaced(fold(row.lemma))), headword(row.lemma)
     key = row.key.removeprefix(word) if row.key.startswith(f"{word}%") else row.key
     lemma = None if row.lemma == spelling else row.lemma
     return row.concept, key, lemma, row.pos, row.number, row.tag_count, spelling

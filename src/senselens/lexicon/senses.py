@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 from senselens.lexicon.schema import headword
 
+WORDNET = "wordnet"
+"""The built-in WordNet's name, both for `dictionary` and as a sense's `source`."""
+SUPPLEMENT = "supplement"
+"""The name, for `dictionary`, of the built-in senses of today's English."""
+SUPPLEMENT_SOURCE = "model-labelled supplement"
+
 
 @dataclass(frozen=True, slots=True)
 class Sense:
@@ -24,6 +30,8 @@ class Sense:
     examples: tuple[str, ...]
     count: int
     """How often the sense was tagged in the dictionary's own corpus."""
+    source: str = WORDNET
+    """The dictionary that it comes from: `wordnet`, `model-labelled supplement` or a file name."""
 
 
 def sense_name(lemma: str, pos: str, number: int) -> str:

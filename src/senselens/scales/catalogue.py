@@ -40,10 +40,10 @@ class Catalogue:
         self, dictionary: Dictionary, settings: Settings, *, corpus: "TableLike | None" = None
     ) -> None:
         # An English glossary has definitions but no antonyms, so WordNet still gives the scales.
-        is_english = settings.dictionary and dictionary.language == ENGLISH
-        is_glossary = is_english and not dictionary.concept_links("antonym")
-        self.dictionary = open_dictionary() if is_glossary else dictionary
-        self._glossary = dictionary if is_glossary else None
+        is_english = dictionary.language == ENGLISH
+        is_glossary = is_english and not dictionary.base.has_antonyms
+        self.dictionary = open_dictionary() if is_glossary else dictionary.base
+        self._glossary = dictionary.glossaries() if is_english else None
         self._is_basis = settings.method == "basis"
         self._told: set[str] = set()
         self.saved = saved_path(settings.scales)
