@@ -66,8 +66,21 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_cache_that_cannot_be_made_names_the_fix(tmp_path, monkeypatch):
+def test_a_cache_that_cannot_be_made_stops_nothing(tmp_path, monkeypatch, caplog):
     (tmp_path / "file").touch()
     monkeypatch.setenv("SENSELENS_CACHE", str(tmp_path / "file" / "cache"))
-    with pytest.raises(StoreError, match="SENSELENS_CACHE"):
-        store.cache_dir()
+    assert store.cached("thing", {}, lambda: THING) is THING
+    assert store.cached("thing", {}, pytest.fail).info == THING.info
+    (message,) = caplog.messages
+    assert "SENSELENS_CACHE" in message
+
+
+def test_a_read_only_cache_still_serves_what_it_holds(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setenv("SENSELENS_CACHE", str(tmp_path))
+    store.cached("thing", {}, lambda: THING)
+    monkeypatch.setattr("pathlib.Path.touch", refuse)
+    assert store.cached("thing", {}, pytest.fail).info == THING.info
+    assert store.cached("other", {}, lambda: THING) is THING

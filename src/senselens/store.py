@@ -1,12 +1,15 @@
 """The stored format, atomic writes and the cache."""
 
+import atexit
 import json
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -36,16 +39,31 @@ class Stored:
 
 
 def cache_dir() -> Path:
-    """The cache folder, which `SENSELENS_CACHE` moves."""
-    folder = Path(os.environ.get("SENSELENS_CACHE") or platformdirs.user_cache_dir("senselens"))
+    """The cache folder, which `SENSELENS_CACHE` moves, or a temporary one if that is read-only."""
+    folder = _configured_cache()
+    probe = folder / f".{uuid.uuid4().hex}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
     except OSError as error:
-        raise StoreError(
-            f"Cannot use {folder} as the cache ({error.strerror}); "
-            "set SENSELENS_CACHE to a folder that you can write to."
-        ) from error
+        return Path(_temporary_cache(folder, error.strerror).name)
     return folder
+
+
+def _configured_cache() -> Path:
+    return Path(os.environ.get("SENSELENS_CACHE") or platformdirs.user_cache_dir("senselens"))
+
+
+@cache
+def _temporary_cache(folder: Path, cause: str | None) -> TemporaryDirectory[str]:
+    notice(
+        f"Cannot write to the cache {folder} ({cause}), so nothing is kept for later runs; "
+        "set SENSELENS_CACHE to a folder that you can write to."
+    )
+    temporary = TemporaryDirectory(prefix="senselens-", ignore_cleanup_errors=True)
+    atexit.register(temporary.cleanup)
+    return temporary
 
 
 def digest(value: Any) -> str:
@@ -116,16 +134,22 @@ def cached(kind: str, source: Source, build: Callable[[], Stored], *, key: Any =
     """
     if found := shipped(kind, source):
         return found
-    path = cache_dir() / f"{kind}-{digest([__version__, source, key])}.safetensors"
-    with suppress(StoreError):
-        return load(path, kind, source)
-    with locked(path):
+    name = f"{kind}-{digest([__version__, source, key])}.safetensors"
+    with suppress(StoreError):  # Even a read-only cache may hold it.
+        return load(_configured_cache() / name, kind, source)
+    path = cache_dir() / name
+    with ExitStack() as stack:
+        with suppress(StoreError):  # The lock may be another user's, and only spares work.
+            stack.enter_context(locked(path))
         if path.exists():
             with suppress(StoreError):
                 return load(path, kind, source)
             notice(f"The cached file {path.name} is damaged, so it is being built again.")
         stored = build()
-        save(path, kind, source, stored)
+        try:
+            save(path, kind, source, stored)
+        except StoreError as error:
+            notice(f"{error} The run goes on without caching it.")
         return stored
 
 

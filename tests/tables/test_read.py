@@ -1,3 +1,4 @@
+import csv
 import datetime
 import gzip
 import io
@@ -10,6 +11,7 @@ import pytest
 import xlsxwriter
 
 from senselens.errors import InputError
+from senselens.paths import TableFile
 from senselens.tables import check_output, open_table, read_table, write_table
 from senselens.tables.cells import parse_number
 
@@ -53,32 +55,46 @@ def test_files_as_people_save_them_give_the_same_rows(read, content):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("heiß", "cp1252"),
-        ("The café by the bank", "cp1252"),
-        ("He said “no”, and paid £5 – twice", "cp1252"),
-        ("Wielka fala uderzyła w plażę i zmyła ją całą", "cp1250"),
-        ("Это большая волна на море", "cp1251"),
-        ("大きな波が浜辺に来た。", "cp932"),
-        ("Die große Welle überraschte die Mädchen", "mac-roman"),
-    ],
+    "text",
+    ["heiß", "café", "He said “no”, and paid £5 – twice", "Seán Ó Súilleabháin", "andò là", "à è"],
 )
-def test_short_files_in_old_encodings_are_read_with_a_notice(read, caplog, text, encoding):
-    assert read(f"text\n{text}\n".encode(encoding)).cells("text") == [text]
-    assert "is read as" in caplog.text
+def test_short_western_files_are_read_with_a_notice(read, caplog, text):
+    assert read(f"text\n{text}".encode("cp1252")).cells("text") == [text]
+    assert "is read as cp1252" in caplog.text and "`encoding`" in caplog.text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_come_late(read, encoding):
-    content = "text\n" + "plain words\n" * 30_000 + "El niño\n"
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("łódź", "cp1250"), ("волна", "cp1251"), ("波が来た", "cp932"), ("große", "mac-roman")],
+)
+def test_the_option_settles_any_other_encoding(tmp_path, caplog, text, encoding):
+    path = tmp_path / "t.csv"
+    path.write_bytes(f"text\n{text}\n".encode(encoding))
+    assert read_table(TableFile(str(path), encoding)).cells("text") == [text]
+    assert read_table(TableFile(str(tmp_path), encoding)).cells("text") == [text]
+    for written in (encoding, "utf-8", "utf-16"):
+        path.write_bytes(f"text\n{text}\n".encode(written))
+        assert read_table(TableFile(str(path), encoding, is_main=False)).cells("text") == [text]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64"])
+def test_an_unknown_encoding_is_refused(name):
+    with pytest.raises(InputError, match="no encoding"):
+        TableFile("t.csv", name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+def test_the_first_accent_may_come_late(read, monkeypatch, encoding):
+    monkeypatch.setattr("senselens.tables.source._SAMPLE_BYTES", 2048)
+    content = "text\n" + "plain words\n" * 3000 + "El niño\n"
     assert read(content.encode(encoding)).cells("text")[-1] == "El niño"
 
 
-def test_utf8_may_begin_after_all_that_is_looked_at(read, monkeypatch, caplog):
-    monkeypatch.setattr("senselens.tables.source._DETECTED_BYTES", 16)
-    assert read("text\nplain words\ncafé\n").cells("text")[-1] == "café"
-    assert not caplog.text
+def test_long_cells_leave_the_csv_modules_limit_alone(read):
+    before = csv.field_size_limit()
+    assert read("text\n" + "a" * (before + 1)).cells("text") == ["a" * (before + 1)]
+    assert csv.field_size_limit() == before
 
 
 def test_one_column_keeps_its_commas_and_quotes(read):
@@ -208,12 +224,8 @@ def test_numbers_with_decimal_commas(read):
         ("t.xlsx", b"PK\x03\x04 and no more", "no workbook"),
         ("t.jsonl", b"[1, 2]\n", "not JSON Lines"),
         ("t.json", b'[\n{"text": "a"},\n{"text": "b"},\n]', "not JSON .*line 4"),
-        ("t.csv", "text\né\n".encode() * 40_000 + b"\xff", "UTF-8"),
-        ("t.csv", "text\ncafé\n".encode() + b"na\xefve\n", "one encoding .*na\ufffdve"),
-        ("t.csv", "text\n".encode("utf-8-sig") + b"na\xefve\n", "one encoding .*na\ufffdve"),
-        ("t.csv", "text\nłódź\n".encode("cp1250"), "may be cp1250"),
-        ("t.csv", "text\nA naïve man paid £5\n".encode("cp1252"), "cannot be told"),
-        ("t.csv", "text\nseñor à è\n".encode("cp1252"), "cannot be told"),
+        ("t.csv", "text\né\n".encode() * 140_000 + b"\xff\n", "not utf-8 .*`encoding`"),
+        ("t.dic", b"3\nhello/S\n", "no LIWC"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -257,3 +269,116 @@ def test_columns_named_like_patterns_are_ordinary(tmp_path, ending):
             assert back.frame.columns[:4] == list(rows[0])
             assert back.cells("^x$") + back.cells("^.*$") == ["a", "c", "[1]", "d"]
             assert back.floats("*").tolist() == [1.5, 2.5]
+
+
+SPEECHES = [["Speaker", "Party", "Speech"], ["A", "Left", "We agree."], ["B", "Right", "No, sir."]]
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, cells in enumerate(rows):
+                sheet.write_row(number, 0, cells)
+    return path
+
+
+@pytest.mark.parametrize("title", [[["Debates"]], [["Debates, 2019"], [], ["From", "Hansard"], []]])
+def test_a_title_is_left_out_whatever_the_columns_are_called(tmp_path, title):
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(title + SPEECHES)
+    for path in (tmp_path / "t.csv", workbook(tmp_path / "t.xlsx", Data=title + SPEECHES)):
+        frame = read_table(path, expect=["text"]).frame
+        assert [frame.columns, *map(list, frame.rows())] == SPEECHES
+
+
+def test_a_header_over_texts_with_commas_is_no_title(read):
+    texts = ["Yes, we can", "No, we cannot", "Well, maybe"]
+    assert read("Speech\n" + "\n".join(texts)).cells("Speech") == texts
+
+
+def test_the_data_may_follow_a_codebook_and_a_sheet_may_be_named(tmp_path):
+    codebook = [["Variable", "Meaning"], ["Speech", "What was said"], ["Party", "Its party"]]
+    path = workbook(tmp_path / "t.xlsx", Codebook=codebook, Data=SPEECHES)
+    for expect in (["text"], ["Speech"]):
+        assert read_table(path, expect=expect).frame.columns == SPEECHES[0]
+    for sheet in ("codebook", "1"):
+        assert read_table(TableFile(str(path), sheet=sheet)).frame.columns == codebook[0]
+    with pytest.raises(InputError, match="no sheet 'Notes'; choose from 'Codebook', 'Data'"):
+        read_table(TableFile(str(path), sheet="Notes"))
+
+
+def test_a_stray_cell_in_the_far_corner_is_one_more_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", "a wave"])
+        sheet.write("XFD100000", 7)
+    rows = read_table(tmp_path / "t.xlsx", expect=["text"])
+    assert rows.frame.rows() == [("a wave", None), (None, 7)]
+    assert list(rows.numbers) == [2, 100_000]
+
+
+def test_xlsx_cells_are_measured_in_utf16_units(tmp_path):
+    path, fits = tmp_path / "t.xlsx", "🌊" * 16_383
+    write_table(pl.DataFrame({"text": [fits]}), path)
+    assert read_table(path).cells("text") == [fits]
+    with pytest.raises(InputError, match="cannot hold"):
+        check_output(path, open_table([fits + "🌊"]))
+    with pytest.raises(InputError, match="cannot hold"):
+        write_table(pl.DataFrame({"text": [fits + "🌊"]}), path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "t.csv",
+            '"","docname","from","to","pre","keyword","post"\n1,a,4,4,A huge,wave,", he said"',
+        ),
+        ("t.txt", "File\tLeft Context\tHit\tRight Context\na.txt\tA huge \twave\t, he said\n"),
+        ("t.txt", "a.txt\tA huge\twave\t, he said\n"),
+        (
+            "t.csv",
+            'corpus,bnc\nsubcorpus,-\nsize,1\nquery,"[lemma=""wave""]"\n\n'
+            'Reference,Left,KWIC,Right\nx,</s><s> A huge,wave,", he said </s>"\n',
+        ),
+    ],
+)
+def test_a_concordance_is_joined_around_its_keyword(read, name, content):
+    joined = read(content, name).frame.select("text", "start", "end")
+    assert joined.rows() == [("A huge wave, he said", 7, 11)]
+
+
+def test_named_lists_of_words_are_groups(read):
+    sets = {"birds": ["wren", "lark"], "pests": ["rat"]}
+    wanted = [("birds", "wren"), ("birds", "lark"), ("pests", "rat")]
+    assert read_table(sets).frame.rows() == wanted
+    for indent in (None, 1):
+        assert read(json.dumps(sets, indent=indent), "t.json").frame.rows() == wanted
+    assert read_table({"text": ["a"], "n": [1]}).frame.rows() == [("a", 1)]
+
+
+def test_a_liwc_dictionary_gives_a_row_for_each_word_and_category(read, caplog):
+    content = "%\n01\tHarm\n2  care (Caring)\n%\nkill*\t01\nlook after 1 2\n\nlike\t(2)1/2\n"
+    assert read(content, "moral.dic").frame.rows() == [
+        ("Harm", "kill*"),
+        ("Harm", "look after"),
+        ("care", "look after"),
+    ]
+    assert "line 8" in caplog.text
+
+
+def test_a_list_has_comments_and_no_header_further_down(read):
+    content = ";;;;\n; Cite us, please\n# A list\nbank\n#tag\n\nword\nwave\n"
+    rows = read(content, "list.txt", expect=["word"], headerless=True)
+    assert rows.cells("column_1") == ["bank", "#tag", "word", "wave"]
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    for folder in ("corpus", "elsewhere"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "t.csv").write_text(f"text\n{folder}\n")
+    (tmp_path / "corpus" / "linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "corpus" / "loop").symlink_to(tmp_path / "corpus")
+    rows = read_table(tmp_path / "corpus").frame.rows()
+    assert rows == [("elsewhere", "linked/t.csv"), ("corpus", "t.csv")]

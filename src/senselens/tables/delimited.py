@@ -1,28 +1,44 @@
 """CSV, TSV and plain text.
 
-The header settles the separator. A sniffer that counts signs takes the commas of running text
-for separators, and cannot tell a quoted cell from a sentence that opens with a quotation.
+The header settles the separator. The sniffers of the standard library, CleverCSV and DuckDB count
+signs instead, so they split running text at its commas or spaces and take apostrophes for quotes.
 """
 
-import csv
+import importlib.util
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from senselens.errors import InputError
 from senselens.tables.cells import is_blank, safely_named
-from senselens.tables.header import HEAD_ROWS, Header, Wanted, filled_width, find_header
+from senselens.tables.header import HEAD_ROWS, ExpectedHeader, Header, filled_width, find_header
+from senselens.tables.kwic import ANTCONC_HEADER, lacks_antconc_header
 from senselens.tables.source import Source
-from senselens.tables.table import Line, Rows, Table, batched
+from senselens.tables.table import RawRow, Rows, Table, batched
 
 MAX_CELL_LENGTH = 100_000_000
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\uffff"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _PROSE = ("", ".txt", ".text", ".md")
+_COMMENT = re.compile(r"\s*(?:[;#%]+(?:\s|$)|;;;|##|//|[;#]\w+ \w+ \w)")
+"""A comment line in a list of words. "#tag" and ";)" are words."""
+
+
+def _private_csv() -> Any:
+    """An instance of the `csv` parser of our own, since its limit on cells is otherwise global."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_CELL_LENGTH)
+    return module
+
+
+csv = _private_csv()
 
 
 @dataclass(frozen=True)
@@ -31,11 +47,12 @@ class _Dialect:
     quoted: bool = True
     spaced: bool = False
     """Whether a space follows each separator."""
+    comments: bool = False
+    """Whether comment lines count as blank."""
 
     def rows(self, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
         return csv.reader(
-            lines,
+            _without_comments(lines) if self.comments else lines,
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
@@ -44,7 +61,7 @@ class _Dialect:
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Scan:
     """What one pass over the rows found."""
 
     height: int
@@ -54,20 +71,27 @@ class _Survey:
     broken_at: int | None
 
 
-def open_delimited(source: Source, wanted: Wanted) -> Table:
+def open_delimited(source: Source, expected: ExpectedHeader) -> Table:
     with source.text() as file:
         lines = list(islice(file, HEAD_ROWS))
-    dialect, header = _dialect(lines, wanted)
+    dialect, header = _dialect(lines, expected)
     head = list(dialect.rows(lines))
-    if source.suffix in _PROSE and "text" in wanted.names and not _is_table(head, dialect, header):
-        return _open_prose(source)
+    tabbed = _Dialect("\t", quoted=False)
+    if "text" in expected.names and lacks_antconc_header(list(tabbed.rows(lines))):
+        dialect, header = tabbed, Header(-1, ANTCONC_HEADER, len(ANTCONC_HEADER))
+    if (
+        source.suffix in _PROSE
+        and "text" in expected.names
+        and not _is_table(head, dialect, header)
+    ):
+        return _open_prose(source, comments=expected.optional)
     header.report_title(source.name, head)
-    dialect, survey = _settle_quoting(source, dialect, header)
-    # Cells under no name are a column if the header has room for them, and else a fault.
-    width = survey.width if header.row < 0 else min(survey.width, len(header.cells))
+    dialect, scan = _settle_quoting(source, dialect, header)
+    # Cells under a blank header cell form a column. Cells beyond the header's end are a fault.
+    width = scan.width if header.row < 0 else min(scan.width, len(header.cells))
     schema = pl.Schema(dict.fromkeys(header.names(max(width, header.width)), pl.String))
 
-    def read() -> Iterator[Line]:
+    def read() -> Iterator[RawRow]:
         with source.text() as file:
             for number, cells in header.body(dialect.rows(file)):
                 yield _line(number, cells, len(schema), dialect.separator)
@@ -75,32 +99,39 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
     return Table(
         source.name,
         schema,
-        survey.height,
+        scan.height,
         lambda: map(_with_nulls, batched(source.name, schema, read())),
         source.checksum,
-        has_header=header.row >= 0,
+        has_header=header.row >= 0 or header.matches > 0,
     )
 
 
 def _is_table(head: list[list[str]], dialect: _Dialect, header: Header) -> bool:
-    """Running text may hold a header's words too: "Text, context, and meaning"."""
+    """Whether a text file is a table. Prose may open with a header's words: "Text, context"."""
     if not header.matches:
         return False
     widths = [len(cells) for _, cells in header.body(head)]
     lines_up = 2 * widths.count(len(header.cells)) > len(widths)
-    is_tabbed = dialect.separator == "\t" and not is_blank(header.cells[0])  # and not indented
-    return (is_tabbed or lines_up) if header.row == 0 else (is_tabbed and lines_up)
+    is_tabbed = dialect.separator == "\t" and not is_blank(
+        header.cells[0]
+    )  # A tab may only indent.
+    return (is_tabbed or lines_up) if header.row <= 0 else (is_tabbed and lines_up)
 
 
-def _open_prose(source: Source) -> Table:
+def _without_comments(lines: Iterable[str]) -> Iterator[str]:
+    """Comments become blank lines, so that rows keep their numbers."""
+    return ("\n" if _COMMENT.match(line) else line for line in lines)
+
+
+def _open_prose(source: Source, *, comments: bool) -> Table:
     """Every line that is not blank is a text."""
     schema = pl.Schema({"text": pl.String})
 
-    def read() -> Iterator[Line]:
+    def read() -> Iterator[RawRow]:
         with source.text() as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(_without_comments(file) if comments else file, 1):
                 if not line.isspace():
-                    yield Line(number, (line.rstrip("\r\n"),), len(line))
+                    yield RawRow(number, (line.rstrip("\r\n"),), len(line))
 
     height = sum(1 for _ in read())
     return Table(
@@ -108,45 +139,48 @@ def _open_prose(source: Source) -> Table:
     )
 
 
-def _dialect(lines: Sequence[str], wanted: Wanted) -> tuple[_Dialect, Header]:
-    """The separator that shows the most wanted names, and then the most rows like the header."""
+def _dialect(lines: Sequence[str], expected: ExpectedHeader) -> tuple[_Dialect, Header]:
+    """The separator that shows the most expected names, and then the most rows like the header."""
+
+    def parted_by(separator: str) -> _Dialect:
+        return _Dialect(separator, comments=expected.optional)
 
     def fit(separator: str) -> tuple[int, int, int]:
-        head = list(_Dialect(separator).rows(lines))
-        header = find_header(head, wanted)
+        head = list(parted_by(separator).rows(lines))
+        header = find_header(head, expected)
         width = len(header.cells)
         return header.matches, sum(len(row) == width for row in head) * (width > 1), width
 
-    dialect = _Dialect(max(_SEPARATORS, key=fit))
-    cells = find_header(list(dialect.rows(lines)), wanted).cells
+    dialect = parted_by(max(_SEPARATORS, key=fit))
+    cells = find_header(list(dialect.rows(lines)), expected).cells
     if len(cells) < 2:
-        dialect = _Dialect(_NO_SEPARATOR)
+        dialect = parted_by(_NO_SEPARATOR)
     elif all(cell.startswith(" ") for cell in cells[1:]):
         dialect = replace(dialect, spaced=True)
-    return dialect, find_header(list(dialect.rows(lines)), wanted)
+    return dialect, find_header(list(dialect.rows(lines)), expected)
 
 
-def _settle_quoting(source: Source, dialect: _Dialect, header: Header) -> tuple[_Dialect, _Survey]:
-    """Quotation marks are ordinary text in a file that no CSV writer can have written."""
+def _settle_quoting(source: Source, dialect: _Dialect, header: Header) -> tuple[_Dialect, _Scan]:
+    """Read quotation marks as ordinary text if the file breaks the CSV rules for them."""
     literal = replace(dialect, quoted=False)
-    quoted = _survey(source, dialect, header)
+    quoted = _scan(source, dialect, header)
     is_tabbed = dialect.separator == "\t"
     if quoted.broken_at is None and not is_tabbed:
         return dialect, quoted
     # Two stray quotation marks in a tabbed file pass for one cell, and would swallow rows.
-    survey = _survey(source, literal, header)
-    has_strays = survey.bare_quotes and (quoted.uneven or not survey.uneven)
+    scan = _scan(source, literal, header)
+    has_strays = scan.bare_quotes and (quoted.uneven or not scan.uneven)
     if quoted.broken_at is None and not has_strays:
         return dialect, quoted
-    if survey.broken_at is None and (is_tabbed or not survey.uneven):
-        return literal, survey
+    if scan.broken_at is None and (is_tabbed or not scan.uneven):
+        return literal, scan
     raise InputError(
         f"Row {quoted.broken_at} of {source.name} has a quotation mark that does not close its "
         'cell; put the whole cell in quotes and double those inside ("").'
     )
 
 
-def _survey(source: Source, dialect: _Dialect, header: Header) -> _Survey:
+def _scan(source: Source, dialect: _Dialect, header: Header) -> _Scan:
     height = width = uneven = 0
     number, expected = header.row + 1, len(header.cells)
     bare_quotes = False
@@ -162,18 +196,18 @@ def _survey(source: Source, dialect: _Dialect, header: Header) -> _Survey:
                         '"' in cell and not _QUOTED.fullmatch(cell) for cell in cells
                     )
         except csv.Error:
-            return _Survey(height, width, uneven, bare_quotes, number + 1)
-    return _Survey(height, width, uneven, bare_quotes, None)
+            return _Scan(height, width, uneven, bare_quotes, number + 1)
+    return _Scan(height, width, uneven, bare_quotes, None)
 
 
-def _line(number: int, cells: Sequence[str], width: int, separator: str) -> Line:
+def _line(number: int, cells: Sequence[str], width: int, separator: str) -> RawRow:
     problem = None
     if len(cells) > width and filled_width(cells) > width:
         problem = f"more cells than the header; put quotes around a cell that holds {separator!r}"
         cells = [*cells[: width - 1], separator.join(cells[width - 1 :])]
     if len(cells) != width:
         cells = [*cells, *[""] * width][:width]
-    return Line(number, cells, len("".join(cells)), problem)
+    return RawRow(number, cells, len("".join(cells)), problem)
 
 
 def _with_nulls(rows: Rows) -> Rows:

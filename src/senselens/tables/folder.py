@@ -1,11 +1,13 @@
 """A folder of files as one table."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
+from senselens.errors import InputError
 from senselens.store import digest
 from senselens.tables.cells import as_text
 from senselens.tables.source import table_suffix
@@ -17,15 +19,29 @@ _NOTES = ("readme", "license", "licence")
 
 
 def table_files(folder: Path) -> list[Path]:
-    """The tables in a folder and below it, sorted by path."""
+    """The tables in a folder and below it, sorted by path. Links to folders are followed once."""
+    found, seen = [], set[str]()
+    for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        # A folder is listed under its own name rather than under that of a link beside it.
+        visible = (name for name in folders if not name.lower().startswith(_NOT_DATA))
+        folders[:] = sorted(visible, key=lambda name: (Path(parent, name).is_symlink(), name))
+        found += [Path(parent, name) for name in names if not name.lower().startswith(_NOT_DATA)]
     return sorted(
         path
-        for path in folder.rglob("*")
+        for path in found
         if table_suffix(path) in TABLE_SUFFIXES
         and path.stem.lower() not in _NOTES
-        and not any(part.lower().startswith(_NOT_DATA) for part in path.relative_to(folder).parts)
         and path.is_file()
     )
+
+
+def _unreadable(error: OSError) -> None:
+    if not isinstance(error, NotADirectoryError):
+        raise InputError(f"Cannot read {error.filename} ({error.strerror}); check the folder.")
 
 
 def join_tables(name: str, tables: Mapping[str, Table]) -> Table:

@@ -1,4 +1,4 @@
-"""JSON Lines, with one object a line, and a JSON array of objects."""
+"""JSON Lines, with one object a line, and JSON."""
 
 import json
 from collections import defaultdict
@@ -11,7 +11,8 @@ from senselens.errors import InputError, first_line
 from senselens.tables.cells import as_json, column_type, kind_of
 from senselens.tables.frames import open_memory
 from senselens.tables.source import Source
-from senselens.tables.table import Line, Table, batched
+from senselens.tables.table import RawRow, Table, batched
+from senselens.tables.word_sets import open_mapping
 
 MAX_COLUMNS = 16_384
 
@@ -29,24 +30,32 @@ def open_jsonl(source: Source) -> Table:
         raise InputError(f"{source.name} is not JSON Lines; write one JSON object a line.")
     schema = pl.Schema({key: column_type(found) for key, found in kinds.items()})
 
-    def read() -> Iterator[Line]:
+    def read() -> Iterator[RawRow]:
         for number, line, fields in _objects(source):
             values = [(fields or {}).get(key) for key in schema]
-            yield Line(number, values, len(line), "not a JSON object" if fields is None else None)
+            yield RawRow(number, values, len(line), "not a JSON object" if fields is None else None)
 
     return Table(
         source.name, schema, height, lambda: batched(source.name, schema, read()), source.checksum
     )
 
 
-def open_json_array(source: Source) -> Table:
+def open_json(source: Source) -> Table:
+    """An array of objects or of texts, or an object of lists. Anything else is JSON Lines."""
     with source.text() as file:
-        content = file.read()
-    try:
-        objects = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source.name} is not JSON ({first_line(error)}); correct it.") from error
-    return open_memory(objects, source.name)
+        first = file.readline()
+        value = _parsed(first)
+        if isinstance(value, dict) and (file.read(4096).strip() or not _are_lists(value)):
+            return open_jsonl(source)
+        try:
+            value = json.loads(first + file.read())
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{source.name} is not JSON ({first_line(error)}); correct it."
+            ) from error
+    if isinstance(value, dict) and _are_lists(value):
+        return open_mapping(value, source.name)
+    return open_memory(value if isinstance(value, list) else [value], source.name)
 
 
 def write_jsonl(frame: pl.DataFrame, file: IO[bytes]) -> None:
@@ -68,8 +77,16 @@ def _objects(source: Source) -> Iterator[tuple[int, str, dict[str, Any] | None]]
         for number, line in enumerate(file, 1):
             if line.isspace():
                 continue
-            try:
-                value = json.loads(line)
-            except (ValueError, RecursionError):
-                value = None
+            value = _parsed(line)
             yield number, line, value if isinstance(value, dict) else None
+
+
+def _parsed(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _are_lists(fields: dict[str, Any]) -> bool:
+    return all(isinstance(value, list) for value in fields.values())

@@ -2,24 +2,28 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import polars as pl
 
 from senselens.errors import InputError
+from senselens.paths import TableFile
 from senselens.progress import notice
 from senselens.tables.cells import plain
 from senselens.tables.delimited import open_delimited
 from senselens.tables.folder import join_tables, table_files
 from senselens.tables.frames import open_memory
-from senselens.tables.header import Wanted
-from senselens.tables.jsonl import open_json_array, open_jsonl
+from senselens.tables.header import ExpectedHeader
+from senselens.tables.jsonl import open_json, open_jsonl
+from senselens.tables.kwic import with_joined_text
 from senselens.tables.parquet import open_parquet
 from senselens.tables.record import read_record, without_apostrophes
 from senselens.tables.source import STDIN, Source
 from senselens.tables.table import Rows, Table
+from senselens.tables.word_sets import open_liwc, open_mapping
 from senselens.tables.xlsx import open_xlsx
 
 TableLike: TypeAlias = Any
@@ -27,6 +31,7 @@ TableLike: TypeAlias = Any
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:')
+_LIWC = re.compile(rb"(\xef\xbb\xbf)?%\s*[\r\n]\s*[0-9]+\s")
 _JSON_ARRAY = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
 
 
@@ -40,17 +45,21 @@ def open_table(
     """Learn a table's columns and height, so that its rows can be read in batches.
 
     The header is the row that holds the most of the names in `expect`. Where no row holds any, it
-    is the first row, or with `headerless` there is none. If `text` is expected, a `.txt` file
-    without a header has one text a line. `skip` is a file to leave out of a folder.
+    is the first row below any title. `headerless` is for lists of words, which may have no header
+    and may have comment lines. If `text` is expected, a `.txt` file without a header has one text
+    a line, and a concordance gets its parts joined. `skip` is a file to leave out of a folder.
     """
     if isinstance(table, Table):
         return table
+    expected = ExpectedHeader(expect, headerless)
+    if isinstance(table, Mapping):
+        return open_mapping(table)
     if not isinstance(table, str | os.PathLike):
-        return open_memory(table)
-    path, wanted = Path(table).expanduser(), Wanted(expect, headerless)
-    if os.fspath(table) not in ("", STDIN) and os.path.isdir(path):  # noqa: PTH112
-        return _open_folder(path, wanted, skip)
-    return _open_file(path, wanted)
+        return _with_text(open_memory(table), expected)
+    file = TableFile.of(table)
+    if file.path not in ("", STDIN) and os.path.isdir(Path(file).expanduser()):  # noqa: PTH112
+        return _open_folder(file, expected, skip)
+    return _open_file(file, expected)
 
 
 def read_table(table: TableLike, *, expect: Collection[str] = (), headerless: bool = False) -> Rows:
@@ -65,38 +74,50 @@ def read_table(table: TableLike, *, expect: Collection[str] = (), headerless: bo
     return Rows(opened.name, plain(pl.concat(frames)), numbers, has_header=opened.has_header)
 
 
-def _open_file(path: Path, wanted: Wanted) -> Table:
-    source = Source(path)
+def _with_text(table: Table, expected: ExpectedHeader) -> Table:
+    lacks_text = "text" in expected.names and not table.find("text", "context", "sentence")
+    return with_joined_text(table) if lacks_text else table
+
+
+def _open_file(file: TableFile, expected: ExpectedHeader) -> Table:
+    return _with_text(_open_source(Source(file), expected), expected)
+
+
+def _open_source(source: Source, expected: ExpectedHeader) -> Table:
     head = source.head(1024)
     if not head:
         raise InputError(f"{source.name} is empty; check the file.")
     if head.startswith(b"PAR1"):
         return open_parquet(source)
     if head.startswith(_WORKBOOK):
-        return open_xlsx(source, wanted)
-    if _JSON_ARRAY.match(head):
-        return open_json_array(source)
-    if source.suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(head):
+        return open_xlsx(source, expected)
+    if source.suffix == ".dic" or _LIWC.match(head):
+        return open_liwc(source)
+    if source.suffix in (".jsonl", ".ndjson") and not _JSON_ARRAY.match(head):
         return open_jsonl(source)
-    return without_apostrophes(open_delimited(source, wanted), path)
+    if source.suffix == ".json" or _JSON_ARRAY.match(head) or _JSON_OBJECT.match(head):
+        return open_json(source)
+    return without_apostrophes(open_delimited(source, expected), source.path)
 
 
-def _open_folder(folder: Path, wanted: Wanted, skip: Path | None) -> Table:
+def _open_folder(given: TableFile, expected: ExpectedHeader, skip: Path | None) -> Table:
+    folder = Path(given).expanduser()
     skipped = skip and skip.resolve()
     paths = [path for path in table_files(folder) if path.resolve() != skipped]
     tables, others = {}, []
     for path in paths:
-        table = _open_file(path, wanted) if path.stat().st_size else None
-        if table and (not wanted.names or wanted.optional or table.find(*wanted.names)):
+        file = replace(given, path=str(path))
+        table = _open_file(file, expected) if path.stat().st_size else None
+        if table and (not expected.names or expected.optional or table.find(*expected.names)):
             tables[path.relative_to(folder).as_posix()] = table
         else:
             others.append(path)
-    columns = " or ".join(map(repr, wanted.names)) or "of any name"
+    columns = " or ".join(map(repr, expected.names)) or "of any name"
     if not tables:
         raise InputError(f"{folder} holds no table with a column {columns}; check the path.")
     if others:
         notice(f"Left out {len(others):,} files with no column {columns}, such as {others[0]}.")
-    # Results that lie among their inputs would double the rows. A folder of results is a table.
+    # Results among their inputs would double the rows, but a folder of only results is read.
     if 0 < len(outputs := [name for name in tables if read_record(folder / name)]) < len(tables):
         notice(f"Left out {len(outputs):,} earlier results, such as {folder / outputs[0]}.")
         for name in outputs:

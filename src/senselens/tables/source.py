@@ -1,5 +1,6 @@
 """The bytes of a file, of standard input, or of either one gzipped."""
 
+import codecs
 import gzip
 import io
 import os
@@ -18,25 +19,23 @@ import chardet
 import xxhash
 
 from senselens.errors import InputError, first_line
+from senselens.paths import TableFile
 from senselens.progress import notice
+from senselens.settings import FilePath
 
 STDIN = "-"
-_DETECTED_BYTES = 1 << 25
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp932", "cp949", "gb18030", "big5", "mac-roman"),
-)
-"""What spreadsheets and editors save. Among all that it knows, chardet errs on short files."""
-_SURE = 0.1
-"""The confidence under which chardet's choice among code pages is little better than chance."""
+_SAMPLE_BYTES = 1 << 20
+_WESTERN = "cp1252"
+_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", _WESTERN)
+"""Code pages cannot be told from each other reliably, so any other needs the option `encoding`."""
 
 
 class Source:
     """Something to read from the start as often as needed. A pipe is copied to disk first."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, file: FilePath) -> None:
+        self.options = TableFile.of(file)
+        self.path = path = Path(file).expanduser()
         self.name = "Standard input" if str(path) == STDIN else str(path)
         self._copy: IO[bytes] | None = None
         with self._reading():
@@ -61,6 +60,8 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         """The decoded lines, each with its own line end."""
         encoding = self.encoding
+        if codecs.lookup(encoding).name == "utf-8":
+            encoding = "utf-8-sig"  # It reads files with and without a byte order mark.
         with self.binary() as file:
             yield io.TextIOWrapper(file, encoding, newline="")
 
@@ -70,40 +71,25 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        head = self.head(_DETECTED_BYTES)
+        given = self.options.encoding
+        if given and self.options.is_main:
+            return given
         found = chardet.detect(
-            head, max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS, compat_names=False
-        )
-        encoding = found["encoding"]
-        if encoding is None or encoding == "ascii":  # the rest of the file may not be
-            return "utf-8"
-        if not encoding.startswith("utf"):
-            self._check_code_page(head, encoding, found["confidence"])
-        return encoding
+            self._sample(), max_bytes=_SAMPLE_BYTES, include_encodings=_DETECTED, compat_names=False
+        )["encoding"]
+        if found == _WESTERN and not given:
+            notice(f"{self.name} is read as {found}; if letters look wrong, name its `encoding`.")
+        return given if given and found == _WESTERN else found or "utf-8"
 
     def checksum(self) -> str:
         with self._reading(), self._open() as file:
             return checksum(file)
 
-    def _check_code_page(self, head: bytes, encoding: str, confidence: float) -> None:
-        """Nearly any bytes pass for some code page, so refuse a guess that is in doubt."""
-        as_utf8 = head.decode(errors="replace")
-        broken = as_utf8.count("\ufffd")
-        if 0 < 2 * broken <= len(as_utf8) - len(as_utf8.encode("ascii", "ignore")):
-            raise self._mixed(as_utf8, as_utf8.index("\ufffd"))
-        is_western = head.decode(encoding, "replace") == head.decode("cp1252", "replace")
-        if confidence < _SURE and not is_western:
-            raise InputError(
-                f"The encoding of {self.name} cannot be told (it may be {encoding}); "
-                "save it as UTF-8."
-            )
-        notice(f"{self.name} is read as {encoding}; if letters look wrong, save it as UTF-8.")
-
-    def _mixed(self, text: str, at: int) -> InputError:
-        near = text[max(0, at - 20) : at + 20]
-        return InputError(
-            f"{self.name} is not text in one encoding (see {near!r}); save it as a UTF-8 table."
-        )
+    def _sample(self) -> bytes:
+        """The first block that is not plain ASCII, since only that can show the encoding."""
+        with self.binary() as file:
+            blocks = iter(lambda: file.read(_SAMPLE_BYTES - 1024) + file.readline(1024), b"")
+            return next((block for block in blocks if not block.isascii() or 0 in block), b"")
 
     def _open(self) -> IO[bytes]:
         if self._copy is None:
@@ -124,8 +110,12 @@ class Source:
         except FileNotFoundError as error:
             raise InputError(f"There is no file {self.name}; check the path.") from error
         except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(error.encoding, "replace")
-            raise self._mixed(before + "\ufffd", len(before)) from error
+            near = error.object[max(0, error.start - 20) : error.start + 20]
+            raise InputError(
+                f"{self.name} is not {self.encoding} throughout (see "
+                f"{near.decode(self.encoding, 'replace')!r}); name its `encoding`, or save it as "
+                "UTF-8."
+            ) from error
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or first_line(error)
             raise InputError(f"Cannot read {self.name} ({cause}); check the file.") from error

@@ -75,7 +75,7 @@ class Table:
 
 
 @dataclass(slots=True)
-class Line:
+class RawRow:
     """One row on its way from a file into a frame, with a value for every column."""
 
     number: int
@@ -101,7 +101,7 @@ def find_column(columns: Iterable[str], *names: str) -> str | None:
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:
-    """The name for a column of ours: prefixed for as long as the user has one like it."""
+    """The name for a column that we add, prefixed until it differs from all of the user's."""
     used = {other.strip().casefold() for other in taken}
     while name.casefold() in used:
         name = PREFIX + name
@@ -125,9 +125,9 @@ def unique_names(cells: Iterable[str]) -> list[str]:
     return list(names)
 
 
-def batched(name: str, schema: pl.Schema, lines: Iterable[Line]) -> Iterator[Rows]:
+def batched(name: str, schema: pl.Schema, lines: Iterable[RawRow]) -> Iterator[Rows]:
     """Gather lines into frames of bounded size."""
-    held: list[Line] = []
+    held: list[RawRow] = []
     size = 0
     for line in lines:
         held.append(line)
@@ -139,7 +139,7 @@ def batched(name: str, schema: pl.Schema, lines: Iterable[Line]) -> Iterator[Row
         yield _rows(name, schema, held)
 
 
-def _rows(name: str, schema: pl.Schema, lines: list[Line]) -> Rows:
+def _rows(name: str, schema: pl.Schema, lines: list[RawRow]) -> Rows:
     by_column = zip(schema.items(), zip(*(line.values for line in lines), strict=True), strict=True)
     frame = pl.DataFrame({key: column(key, values, dtype) for (key, dtype), values in by_column})
     problems = {at: line.problem for at, line in enumerate(lines) if line.problem}

@@ -3,7 +3,14 @@
 import datetime
 import io
 import math
-from collections.abc import Iterable, Iterator
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,46 +22,63 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    SheetTypeEnum,
     SheetVisibleEnum,
 )
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from senselens.errors import InputError, first_line
 from senselens.progress import notice
-from senselens.tables.cells import as_text, cell_text, column_type, kind_of, values_of
-from senselens.tables.header import HEAD_ROWS, Wanted, filled_width, find_header
+from senselens.tables.cells import as_text, cell_text, column_type, is_blank, kind_of, values_of
+from senselens.tables.header import HEAD_ROWS, Cells, ExpectedHeader, filled_width, find_header
 from senselens.tables.source import Source
-from senselens.tables.table import Line, Table, batched
+from senselens.tables.table import RawRow, Table, batched, find_column
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384
 MAX_CELL_LENGTH = 32_767
+_DENSE_CELLS = 1_000_000
+_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+[0-9]+:)?([A-Z]{1,3}[0-9]+)"')
 
 
-def open_xlsx(source: Source, wanted: Wanted) -> Table:
-    """The first visible sheet that has the wanted header."""
-    sheets = _sheets(source)
-    heads = [list(islice(_rows(sheet), HEAD_ROWS)) for sheet in sheets]
-    chosen = max(range(len(sheets)), key=lambda at: find_header(heads[at], wanted).matches > 0)
-    sheet, header = sheets[chosen], find_header(heads[chosen], wanted)
-    if len(sheets) > 1:
-        notice(f"Of the {len(sheets)} sheets of {source.name}, only {sheet.name!r} is read.")
-    header.report_title(source.name, heads[chosen])
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    is_visible: bool
+    rows: Callable[[], Iterator[Cells]]
+    """The rows from cell A1 on."""
+
+    @cached_property
+    def head(self) -> list[Cells]:
+        return list(islice(self.rows(), HEAD_ROWS))
+
+    @cached_property
+    def size(self) -> int:
+        return sum(not is_blank(cell) for cells in self.rows() for cell in cells)
+
+
+def open_xlsx(source: Source, expected: ExpectedHeader) -> Table:
+    sheet = _chosen(source, _sheets(source), expected)
+    header = find_header(sheet.head, expected)
+    header.report_title(source.name, sheet.head)
     kinds: dict[int, set[type]] = {}
-    height, width = 0, header.width
-    for _, cells in header.body(_rows(sheet)):
-        height, width = height + 1, max(width, filled_width(cells))
+    height = 0
+    for _, cells in header.body(sheet.rows()):
+        height += 1
         for position, cell in enumerate(cells):
-            kinds.setdefault(position, set()).add(kind_of(cell))
-    first = sheet.start[1] if sheet.start else 0
-    names = header.names(width - first) if header.row < 0 else header.names(width)[first:]
-    schema = pl.Schema(
-        {name: column_type(kinds.get(at, ())) for at, name in enumerate(names, first)}
-    )
+            if cell is not None:
+                kinds.setdefault(position, set()).add(kind_of(cell))
+    named = (at for at, cell in enumerate(header.cells) if not is_blank(cell))
+    used = sorted({*kinds, *named})  # A column with neither a name nor a value is only a margin.
+    header = replace(header, cells=_cells_at(header.cells, used))
+    types = (column_type(kinds.get(at, ())) for at in used)
+    schema = pl.Schema(zip(header.names(len(used)), types, strict=True))
 
-    def read() -> Iterator[Line]:
-        for number, cells in header.body(_rows(sheet)):
-            yield Line(number, cells[first:width], sum(len(str(cell)) for cell in cells))
+    def read() -> Iterator[RawRow]:
+        for number, cells in header.body(sheet.rows()):
+            values = _cells_at(cells, used)
+            yield RawRow(number, values, sum(len(str(value)) for value in values))
 
     return Table(
         source.name,
@@ -115,31 +139,109 @@ def _check_size(height: int, width: int) -> None:
         )
 
 
-def _sheets(source: Source) -> list[CalamineSheet]:
+def _chosen(source: Source, sheets: list[_Sheet], expected: ExpectedHeader) -> _Sheet:
+    """The sheet asked for, or the first with the expected header, or else the fullest."""
+    names = [sheet.name for sheet in sheets]
+    if (asked := source.options.sheet) is not None:
+        by_number = {str(number): name for number, name in enumerate(names, 1)}
+        if name := find_column(names, str(asked)) or by_number.get(str(asked)):
+            sheets = [replace(sheets[names.index(name)], is_visible=True)]
+        elif source.options.is_main:
+            raise InputError(
+                f"{source.name} has no sheet {asked!r}; choose from {', '.join(map(repr, names))}."
+            )
+    filled = [
+        sheet for sheet in sheets if sheet.is_visible and any(map(filled_width, sheet.rows()))
+    ]
+    if not filled:
+        raise InputError(f"{source.name} is empty; check the file.")
+    if len(filled) == 1:
+        return filled[0]
+
+    def rank(sheet: _Sheet) -> tuple[bool, int]:
+        header = find_header(sheet.head, expected)
+        fits = header.matches > 0 and not header.is_doubtful and any(header.body(sheet.head))
+        return fits, 0 if fits else sheet.size
+
+    sheet = max(filled, key=rank)
+    notice(
+        f"Of the {len(filled)} sheets of {source.name}, only {sheet.name!r} is read; "
+        "`sheet` names another."
+    )
+    return sheet
+
+
+def _sheets(source: Source) -> list[_Sheet]:
     with source.binary() as file:
-        content = io.BytesIO(file.read())
+        content = file.read()
+    with _reading(source):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        is_sparse = _is_sparse(content)
+
+    @cache
+    def load(name: str) -> Callable[[], Iterator[Cells]]:
+        with _reading(source):
+            if is_sparse:
+                return _sparse_rows(content, name).__iter__
+            return partial(_dense_rows, book.get_sheet_by_name(name, load_merged_cells=False))
+
+    def rows(name: str) -> Iterator[Cells]:
+        return load(name)()
+
+    return [
+        _Sheet(sheet.name, sheet.visible == SheetVisibleEnum.Visible, partial(rows, sheet.name))
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+
+
+@contextmanager
+def _reading(source: Source) -> Iterator[None]:
     try:
-        book = CalamineWorkbook.from_filelike(content)
-        sheets = [
-            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
-        ]
-    except CalamineError as error:
+        yield
+    except (CalamineError, zipfile.BadZipFile, zlib.error, SyntaxError, KeyError) as error:
         raise InputError(
             f"{source.name} is no workbook that can be read ({first_line(error)}); "
             "save it again as xlsx or CSV."
         ) from error
-    if not (filled := [sheet for sheet in sheets if sheet.height]):
-        raise InputError(f"{source.name} is empty; check the file.")
-    return filled
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
-    """Rows from cell A1 on."""
-    margin = [None] * (sheet.start[1] if sheet.start else 0)
-    for cells in sheet.iter_rows(preserve_errors=True, empty_as_none=True):
-        yield margin + [_value(cell) for cell in cells[-sheet.width :]]
+def _is_sparse(content: bytes) -> bool:
+    """Whether a sheet spans far more cells than it holds, as it does with one stray cell.
+
+    Calamine would reserve memory for all of them: a gigabyte for a cell at Z1048576.
+    """
+    if not content.startswith(b"PK"):
+        return False
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                corner = _LAST_CELL.search(file.read(4096))
+            if corner:
+                row, position = xl_cell_to_rowcol(corner[1].decode())
+                if (row + 1) * (position + 1) > max(_DENSE_CELLS, part.file_size):
+                    return True
+    return False
+
+
+def _dense_rows(sheet: CalamineSheet) -> Iterator[Cells]:
+    if sheet.start:
+        margin = [None] * sheet.start[1]
+        for cells in sheet.iter_rows(preserve_errors=True, empty_as_none=True):
+            yield margin + [_value(cell) for cell in cells[-sheet.width :]]
+
+
+def _sparse_rows(content: bytes, name: str) -> list[Cells]:
+    import openpyxl  # It streams the cells that exist, but is ten times as slow for each.
+
+    with warnings.catch_warnings(action="ignore"):
+        sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)[name]
+        sheet.reset_dimensions()
+        return [tuple(map(_value, cells)) for cells in sheet.iter_rows(values_only=True)]
+
+
+def _cells_at(cells: Cells, positions: list[int]) -> list[Any]:
+    return [cells[at] if at < len(cells) else None for at in positions]
 
 
 def _value(cell: Any) -> Any:
