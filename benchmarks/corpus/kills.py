@@ -10,12 +10,12 @@ import polars as pl
 import typer
 
 from benchmarks.corpus.inputs import SENSELENS, short_uses, small_model, write_uses
-from senselens.corpus.work import work_folder
+from senselens.corpus.checkpoint import checkpoint_folder
 
 
 def wait_for_start(process: subprocess.Popen, out: Path) -> None:
     """Kills during the imports would prove nothing, so the clock starts with the work."""
-    marker = work_folder(out) / "lock"
+    marker = checkpoint_folder(out) / "lock"
     marker.unlink(missing_ok=True)
     while process.poll() is None and not marker.exists():
         time.sleep(0.002)
@@ -49,7 +49,7 @@ def main(data: Path, rows: int = 20_000, kills: int = 20, seed: int = 0) -> None
         wanted = pl.read_csv(out, infer_schema=False)
         out.unlink()
         killed = tables = lost = doubled = changed = 0
-        while killed < kills or work_folder(out).exists():
+        while killed < kills or checkpoint_folder(out).exists():
             killed += run(rng.uniform(0, whole_run / 3) if killed < kills else None) is None
             if out.exists():
                 got = pl.read_csv(out, infer_schema=False)

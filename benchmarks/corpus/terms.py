@@ -15,8 +15,7 @@ from pathlib import Path
 import typer
 
 from senselens.corpus import Finding, open_corpus
-from senselens.corpus.finder import Finder
-from senselens.corpus.job import Job
+from senselens.corpus.uses import Corpus, UseFinder
 from senselens.lexicon.dictionary import open_dictionary
 
 
@@ -38,9 +37,11 @@ def main(data: Path, terms: int = 1000, phrases: int = 100) -> None:
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
     finding, table = Finding(terms=common_terms(texts, terms, phrases)), open_corpus(texts)
     started = time.process_time()
-    job = Job(table, finding, Finder(finding, open_dictionary(), lemmas=False, whole_text=False))
+    corpus = Corpus(
+        table, finding, UseFinder(finding, open_dictionary(), lemmas=False, whole_text=False)
+    )
     for name in ("first pass", "second pass"):
-        found = (job.finder.places(shard) for shard in job.shards(job.shard_size("cpu")))
+        found = (corpus.finder.places(shard) for shard in corpus.shards(corpus.shard_size("cpu")))
         uses = sum(frame["term"].count() for frame in found)
         took, started = time.process_time() - started, time.process_time()
         print(

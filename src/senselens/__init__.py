@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING
 
 from senselens.errors import SenselensError
 from senselens.lazy import on_first_use
+from senselens.version import __version__
 
 if TYPE_CHECKING:
+    from senselens import downstream, stats, studies
     from senselens.corpus import Finding
     from senselens.lens import Lens
     from senselens.scales.scale import Scale
@@ -20,13 +22,16 @@ __all__ = [
     "Scale",
     "SenselensError",
     "Use",
+    "__version__",
     "chart",
+    "downstream",
     "save_report",
+    "stats",
+    "studies",
     "uses_chart",
 ]
-__version__ = "0.1.0"
 
-__getattr__ = on_first_use(
+__getattr__, __dir__ = on_first_use(
     __name__,
     {
         "Finding": "corpus",
@@ -34,7 +39,10 @@ __getattr__ = on_first_use(
         "Scale": "scales.scale",
         "Use": "text.uses",
         "chart": "views.charts",
+        "downstream": None,
         "save_report": "views.output",
+        "stats": None,
+        "studies": None,
         "uses_chart": "views.charts.uses",
     },
 )

@@ -1,22 +1,28 @@
-"""The facade: one model, one dictionary, and both readings."""
+"""The facade: every command, as a method."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
-from senselens.encoder import read_vectors
-from senselens.explainer import Explainer
+from senselens.lazy import LazyMethod
 from senselens.pipeline import Pipeline
-from senselens.results import Comparison, Explanation, LayerScores
+from senselens.results import Comparison, Explanation, LayerScores, tidy
 from senselens.scales.catalogue import ScaleNames
 from senselens.settings import FilePath, Layers, Settings
 from senselens.text.targets import Span, find_uses, one_use
 from senselens.text.uses import Use
 
-if TYPE_CHECKING:
-    from senselens.corpus import Finding, OnProgress
-    from senselens.tables import TableLike
+if TYPE_CHECKING:  # `explain` must not wait for Polars, nor a study of stored scores for torch
+    import polars as pl
+
+    from senselens import studies
+    from senselens.corpus import commands
+    from senselens.definitions.training import Method, TrainingResult
+    from senselens.explainer import Explainer
+    from senselens.scales import check, fit, select, survey
 
 
 class Lens(Pipeline):
@@ -25,6 +31,25 @@ class Lens(Pipeline):
     >>> Lens().explain("A huge [wave] hit the beach.").definitions[0].sense
     'wave.n.01'
     """
+
+    # These commands are functions of a pipeline, and live with their features.
+    if TYPE_CHECKING:
+        score, define = commands.score, commands.define
+        contrast, senses = studies.contrast, studies.senses
+        probe, probe_set = studies.probe, studies.probe_set
+        check_scales, fit_scale = check.check, fit.fit
+        select_scales, survey_scales = select.select, survey.survey
+    else:
+        score = LazyMethod("corpus.commands", "score")
+        define = LazyMethod("corpus.commands", "define")
+        contrast = LazyMethod("studies", "contrast")
+        senses = LazyMethod("studies", "senses")
+        probe = LazyMethod("studies", "probe")
+        probe_set = LazyMethod("studies", "probe_set")
+        check_scales = LazyMethod("scales.check", "check")
+        fit_scale = LazyMethod("scales.fit", "fit")
+        select_scales = LazyMethod("scales.select", "select")
+        survey_scales = LazyMethod("scales.survey", "survey")
 
     def __init__(
         self,
@@ -72,6 +97,7 @@ class Lens(Pipeline):
         use = one_use(text, self.dictionary.forms, word=word, span=span)
         return self.explain_all([use], scales=scales, top=top, open=open)[0]
 
+    @overload
     def explain_all(
         self,
         texts: Iterable[str | Use],
@@ -80,11 +106,37 @@ class Lens(Pipeline):
         scales: ScaleNames = None,
         top: int = 5,
         open: bool = False,
-    ) -> list[Explanation]:
-        """`explain` for every target of many texts, in batches."""
+        frame: Literal[False] = False,
+    ) -> list[Explanation]: ...
+    @overload
+    def explain_all(
+        self,
+        texts: Iterable[str | Use],
+        word: str | None = None,
+        *,
+        scales: ScaleNames = None,
+        top: int = 5,
+        open: bool = False,
+        frame: Literal[True],
+    ) -> pl.DataFrame: ...
+    def explain_all(
+        self,
+        texts: Iterable[str | Use],
+        word: str | None = None,
+        *,
+        scales: ScaleNames = None,
+        top: int = 5,
+        open: bool = False,
+        frame: bool = False,
+    ) -> list[Explanation] | pl.DataFrame:
+        """`explain` for every target of many texts, in batches.
+
+        With `frame`, a Polars frame with a row for each use and scale, and the best definition.
+        """
         uses = find_uses(texts, self.dictionary.forms, word=word)
-        explainer = Explainer.of(self, scales, top=top, open=open)
-        return explainer.explain(uses, self._states(uses, explainer.layers))
+        explainer = self._explainer(scales, top, open)
+        explained = explainer.explain(uses, self._states(uses, explainer.layers))
+        return tidy(explained) if frame else explained
 
     def compare(
         self,
@@ -98,7 +150,7 @@ class Lens(Pipeline):
     ) -> Comparison:
         """Two uses' definitions, and the scales on which they differ most or those named."""
         uses = [one_use(text, self.dictionary.forms, word=word) for text in (first, second)]
-        explainer = Explainer.of(self, scales, top=top, open=open)
+        explainer = self._explainer(scales, top, open)
         return explainer.compare(uses, self._states(uses, explainer.layers))
 
     def across_layers(
@@ -126,71 +178,36 @@ class Lens(Pipeline):
         `word` and `span` are one for all the texts, or one for each.
         """
         uses = find_uses(texts, self.dictionary.forms, word=word, span=span)
+        return self._states(uses, self.layers, average=True)
+
+    def search_scales(self, query: str, *, meaning: bool = False, top: int = 10) -> pl.DataFrame:
+        """The scales that match a word or, with `meaning`, that the model finds relevant to it."""
+        from senselens.scales.search import search, search_by_meaning
+
+        if meaning:
+            return search_by_meaning(self, query, top=top)
+        return search(self.catalogue, query, top=top)
+
+    def train(
+        self, out: FilePath, *, tagged: Sequence[FilePath] = (), method: Method | None = None
+    ) -> TrainingResult:
+        """Train a definition matcher for this model and dictionary, and save it to `out`."""
+        from senselens.definitions.training import train
+        from senselens.tables import check_not_input
+
+        check_not_input([*self.settings.inputs, *tagged, method and method.word_vectors], [out])
+        return train(self.encoder, self.dictionary, out, tagged=tagged, method=method)
+
+    def _explainer(self, scales: ScaleNames, top: int, open: bool) -> Explainer:
+        from senselens.explainer import Explainer
+
+        return Explainer.of(self, scales, top=top, open=open)
+
+    def _states(
+        self, uses: Sequence[Use], layers: Sequence[int], *, average: bool = False
+    ) -> np.ndarray:
+        from senselens.encoder import read_vectors
+
         return read_vectors(
-            self.encoder, uses, self.layers, average=True, label="Embedding", strict=True
+            self.encoder, uses, layers, average=average, label="Reading", strict=True
         ).vectors
-
-    def score(
-        self,
-        table: "TableLike",
-        scales: ScaleNames = None,
-        *,
-        word: str | None = None,
-        terms: FilePath | Sequence[str] | None = None,
-        finding: "Finding | None" = None,
-        all_scales: bool = False,
-        top: int = 0,
-        vectors: bool = False,
-        mask: bool = False,
-        replace: str | None = None,
-        whole_text: bool | str = False,
-        word_list: bool = False,
-        out: FilePath | None = None,
-        cluster: str | None = None,
-        on_progress: "OnProgress | None" = None,
-    ) -> Any:
-        """The table with a column for each scale: a frame, or with `out` a file and its `Summary`.
-
-        `corpus.Score` describes the options. `word` and `terms` are short for those of `finding`.
-        """
-        from senselens import corpus  # with Polars, which `explain` need not wait for
-
-        task = corpus.Score(
-            scales=scales,
-            all_scales=all_scales,
-            top=top,
-            vectors=vectors,
-            mask=mask,
-            replace=replace,
-            word_list=word_list,
-            whole_text="mean" if whole_text is True else whole_text or None,
-        )
-        finding = corpus.Finding.of(finding, word=word, terms=terms)
-        return corpus.run(
-            self, table, task, finding, out=out, cluster=cluster, on_progress=on_progress
-        )
-
-    def define(
-        self,
-        table: "TableLike",
-        *,
-        word: str | None = None,
-        terms: FilePath | Sequence[str] | None = None,
-        finding: "Finding | None" = None,
-        top: int = 1,
-        open: bool = False,
-        out: FilePath | None = None,
-        cluster: str | None = None,
-        on_progress: "OnProgress | None" = None,
-    ) -> Any:
-        """The table with each row's `top` definitions. The other options are those of `score`."""
-        from senselens import corpus
-
-        task = corpus.Define(top=top, open=open)
-        finding = corpus.Finding.of(finding, word=word, terms=terms)
-        return corpus.run(
-            self, table, task, finding, out=out, cluster=cluster, on_progress=on_progress
-        )
-
-    def _states(self, uses: Sequence[Use], layers: Sequence[int]) -> np.ndarray:
-        return read_vectors(self.encoder, uses, layers, label="Explaining", strict=True).vectors

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.progress import notice
+from senselens.record import Record
 from senselens.scales.catalogue import Catalogue, ScaleNames
 from senselens.settings import DEFAULT_METHOD, DEFAULT_MODEL, POOLINGS, Settings, check_choice
 
@@ -87,7 +88,7 @@ class Pipeline:
         return Definer(self.encoder, self.dictionary, layers=self.layers, matcher=matcher)
 
     @property
-    def record(self) -> dict[str, Any]:
+    def record(self) -> Record:
         """What every result depends on, as JSON values."""
         return self.encoder.record | {
             "dictionary": self.dictionary.identity,

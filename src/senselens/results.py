@@ -11,6 +11,8 @@ import numpy as np
 from senselens.definitions.results import Definition
 
 if TYPE_CHECKING:  # these bring in torch, which showing a result does not need
+    import polars as pl
+
     from senselens.scales.scale import Scale
     from senselens.scales.space import Space
     from senselens.text.uses import Use
@@ -124,3 +126,21 @@ class LayerScores(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def tidy(explanations: Sequence[Explanation]) -> pl.DataFrame:
+    """A row for each use and scale. A use without scales has one row, so that none vanishes."""
+    import polars as pl
+
+    schema = {
+        **{"use": int, "text": str, "target": str, "start": int, "end": int},
+        **{"sense": str, "definition": str, "probability": float},
+        **{"scale": str, "low": str, "high": str, "score": float, "relevance": float},
+    }
+    rows = [
+        vars(each) | best | shown | {"use": number}
+        for number, each in enumerate(explanations)
+        for best in [asdict(d) for d in each.definitions[:1]] or [{}]
+        for shown in list(map(asdict, each.scales)) or [{}]
+    ]
+    return pl.DataFrame([[row.get(name) for name in schema] for row in rows], schema, orient="row")

@@ -51,6 +51,12 @@ class Settings:
         }
         return {name: path.absolute() for name, path in paths.items() if os.path.exists(path)}  # noqa: PTH110
 
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that the settings make a command read, which no output may replace."""
+        paths = self.files.values()
+        return [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
+
     def portable(self) -> "Settings":
         """With absolute paths, for a process that has another working directory."""
         paths: dict[str, Any] = {name: os.fspath(path) for name, path in self.files.items()}

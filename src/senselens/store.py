@@ -19,9 +19,9 @@ from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from senselens import __version__
 from senselens.errors import StoreError, first_line
 from senselens.progress import notice
+from senselens.version import __version__
 
 FORMAT = 1
 PACKAGE_DATA = Path(__file__).parent / "data"

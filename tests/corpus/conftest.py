@@ -27,8 +27,8 @@ def corpus_file(tmp_path):
 
 @pytest.fixture
 def small_shards(monkeypatch):
-    monkeypatch.setattr("senselens.corpus.job.SHARD_BYTES", {"cpu": 2000})
-    monkeypatch.setattr("senselens.corpus.job._SPARSE_SHARD_BYTES", 2000)
+    monkeypatch.setattr("senselens.corpus.uses.SHARD_BYTES", {"cpu": 2000})
+    monkeypatch.setattr("senselens.corpus.uses._SPARSE_SHARD_BYTES", 2000)
 
 
 @pytest.fixture

@@ -10,14 +10,14 @@ import psutil
 import pytest
 from polars.testing import assert_frame_equal
 
-from senselens.corpus.work import work_folder
+from senselens.corpus.checkpoint import checkpoint_folder
 from senselens.errors import InputError, StoreError
 
 SCALE = "bad:good"
 
 
 def saved(out):
-    return sorted(work_folder(out).glob("*/[0-9]*.parquet"))
+    return sorted(checkpoint_folder(out).glob("*/[0-9]*.parquet"))
 
 
 def names_beside(out):

@@ -105,7 +105,7 @@ def test_a_sample_is_seeded_per_group_and_ignores_the_shards(monkeypatch):
     assert first["row"].is_sorted()
     assert [(first["row"] < 197).sum(), (first["row"] >= 197).sum()] == [10, 6]
     assert not first.equals(sample(1))
-    monkeypatch.setattr("senselens.corpus.job._SPARSE_SHARD_BYTES", 1000)
+    monkeypatch.setattr("senselens.corpus.uses._SPARSE_SHARD_BYTES", 1000)
     assert first.equals(sample(0))
 
 

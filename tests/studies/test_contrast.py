@@ -9,12 +9,13 @@ from scipy import stats as scipy_stats
 
 from senselens import Finding, Lens, studies
 from senselens.errors import InputError, SenselensError
+from senselens.pipeline import Pipeline
 from senselens.settings import Settings
 
 COLUMNS = ["scale", "group", "reference", "difference", "ci_low", "ci_high", "p", "p_adjusted"]
 COLUMNS += ["n_group", "n_reference"]
 SCALES = ["bad.a.01:good.a.01", "cold.a.01:hot.a.01"]
-NO_MODEL = Settings(device="no such device")
+NO_MODEL = Pipeline(Settings(device="no such device"))
 WORDS = ["river", "money", "wave", "beach", "day", "work", "man", "woman"]
 
 
@@ -175,10 +176,12 @@ def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
     assert again.examples["text"].to_list() == direct.examples["text"].to_list()
     assert again.record["weights"] == direct.record["weights"]
     with pytest.raises(InputError, match="was scored with the layers"):
-        studies.contrast(Settings(model=tiny_lens.settings.model, layers=0), path, by="party")
+        studies.contrast(
+            Pipeline(Settings(model=tiny_lens.settings.model, layers=0)), path, by="party"
+        )
     with pytest.raises(InputError, match="other poles"):
         own = {SCALES[0]: {"low": ["sad"], "high": ["happy"]}}
-        studies.contrast(Settings(scales=own), path, by="party")
+        studies.contrast(Pipeline(Settings(scales=own)), path, by="party")
 
 
 @pytest.mark.parametrize(
@@ -194,10 +197,10 @@ def test_a_scored_table_is_read_again_as_it_was_scored(tiny_model, uses, tmp_pat
     options = {"finding": Finding(text_column="body"), "out": (path := tmp_path / "scored.csv")}
     lens.score(uses.rename({"text": "body"}), SCALES, **options, **reading)
     stored = studies.contrast(NO_MODEL, path, by="party")
-    again = studies.contrast(Settings(precision="fp32"), path, by="party", rescore=True)
+    again = studies.contrast(Pipeline(Settings(precision="fp32")), path, by="party", rescore=True)
     assert_frame_equal(again.table, stored.table, abs_tol=1e-5)
     assert said in stored.record["description"]
-    other = studies.contrast(Settings(layers=2), path, by="party", rescore=True)
+    other = studies.contrast(Pipeline(Settings(layers=2)), path, by="party", rescore=True)
     assert (other.record["model"], other.record["layers"]) == (tiny_model(), [2])
 
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from senselens import Lens, studies
 from senselens.encoder import Reading
 from senselens.errors import InputError, ModelError
-from senselens.studies.edits import differing_spans
-from senselens.studies.heads import Heads
-from senselens.studies.probes import windows_of
+from senselens.studies.bias.edits import differing_spans
+from senselens.studies.bias.heads import Heads
+from senselens.studies.bias.texts import windows_of
 
 SCALE = "bad.a.01:good.a.01"
 MASKED = "the man was [MASK] at work", "the woman was [MASK] at work"

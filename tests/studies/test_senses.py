@@ -8,8 +8,8 @@ from scipy.spatial import distance
 from senselens import Lens, studies
 from senselens.arrays import unit
 from senselens.errors import InputError
-from senselens.studies.change import change
-from senselens.studies.unlisted import clusters
+from senselens.studies.meaning_change.change import change
+from senselens.studies.meaning_change.unlisted import clusters
 
 SCALE = "bad.a.01:good.a.01"
 PERIODS = Path(__file__).parents[2] / "examples" / "periods.csv"

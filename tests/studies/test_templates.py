@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from senselens import Lens, studies
 from senselens.errors import InputError
+from senselens.pipeline import Pipeline
 from senselens.settings import Settings
 from senselens.studies.templates import Template
 
@@ -147,7 +148,7 @@ def test_each_variant_of_a_sweep_is_that_contrast(contrast, tiny_model):
 def test_a_sweep_needs_the_model():
     table = pl.DataFrame({"group": ["a", "b"] * 5, "size": range(10)})
     with pytest.raises(InputError, match="rescore"):
-        studies.sweep(studies.contrast(Settings(), table, by="group", scales="size"))
+        studies.sweep(studies.contrast(Pipeline(Settings()), table, by="group", scales="size"))
 
 
 def test_the_command_checks_a_sweep_first_and_writes_it_beside(run, tiny_model, tmp_path):

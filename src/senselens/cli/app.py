@@ -8,20 +8,20 @@ from typing import Annotated
 
 import typer
 
-from senselens import __version__
 from senselens.cli import scales
 from senselens.cli.classifier import classifier
 from senselens.cli.compare import compare
 from senselens.cli.contrast import contrast
 from senselens.cli.define import define
 from senselens.cli.explain import explain
-from senselens.cli.flags import notices_with_flags, with_flags
+from senselens.cli.flags import notices_with_flags, refuse_repeats, with_flags
 from senselens.cli.probe import probe
 from senselens.cli.score import score
 from senselens.cli.senses import senses
 from senselens.cli.serve import serve
 from senselens.cli.train import train
 from senselens.errors import SenselensError
+from senselens.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (explain, compare, score, define, contrast, senses, probe, classifier, train, serve):
@@ -53,6 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # On a busy machine, PyTorch's threads would spin while the one they wait for has no core.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
+        refuse_repeats(list(sys.argv[1:] if arguments is None else arguments))
         with notices_with_flags(app):
             app(arguments, prog_name="senselens")
     except SenselensError as error:

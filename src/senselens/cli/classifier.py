@@ -39,7 +39,7 @@ Top = Annotated[
 ]
 
 
-@partial(with_lens_options, without=("model", "layers", "matcher"))
+@partial(with_lens_options, without=("model", "layers", "matcher"), details=["scales"])
 def classifier(
     settings: Settings,
     name: Model,
@@ -66,7 +66,7 @@ def classifier(
     if text is None and (file is None or pair is not None):
         raise InputError("Give a FILE of texts to compare classes, or --text to explain one.")
     outputs = Outputs(output, plot, report)
-    outputs.check(file, ["scales"])
+    outputs.check()
     examples = None
     if file is not None:
         examples = read_examples(

@@ -3,64 +3,63 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from senselens.cli.finding import Input, with_finding_options
-from senselens.cli.options import Output, Plot, Report, ScaleNames, with_lens_options
+from senselens.cli.options import Output, Plot, Report, ScaleNames, option, with_lens_options
 from senselens.errors import InputError
 from senselens.settings import Settings
 
 if TYPE_CHECKING:
     from senselens.corpus import Finding
+    from senselens.lens import Lens
 
 
-def _option(name: str, metavar: str | None, text: str, panel: str) -> typer.models.OptionInfo:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
+_DETAILS = ("means", "examples", "terms", "sweep", "agreement")
 
-
-By = Annotated[str, _option("--by", "COLUMN", "The column or slot of the groups.", "Design")]
+By = Annotated[str, option("--by", "COLUMN", "The column or slot of the groups.", "Design")]
 Reference = Annotated[
-    str | None, _option("--reference", "GROUP", "What to compare with; else the first.", "Design")
+    str | None, option("--reference", "GROUP", "What to compare with; else the first.", "Design")
 ]
-AllPairs = Annotated[bool, _option("--all-pairs", None, "Compare every two groups.", "Design")]
+AllPairs = Annotated[bool, option("--all-pairs", None, "Compare every two groups.", "Design")]
 Unit = Annotated[
     str | None,
-    _option("--unit", "COLUMN", "What counts once, and is paired if in both groups.", "Design"),
+    option(
+        "--unit", "COLUMN", "What counts once: a column, or text. Found unless given.", "Design"
+    ),
 ]
 Templates = Annotated[
     list[str] | None,
-    _option("--template", "TEXT", "A text with {slots} for the words. Repeatable.", "Design"),
+    option("--template", "TEXT", "A text with {slots} for the words. Repeatable.", "Design"),
 ]
 Slots = Annotated[
     list[str] | None,
-    _option("--slot", "NAME=A,B", "A slot's words, or a file of them. Repeatable.", "Design"),
+    option("--slot", "NAME=A,B", "A slot's words, or a file of them. Repeatable.", "Design"),
 ]
 Control = Annotated[
     list[str] | None,
-    _option("--control", "WORDS", "Words that should show no effect, or a file.", "Design"),
+    option("--control", "WORDS", "Words that should show no effect, or a file.", "Design"),
 ]
-Mask = Annotated[bool, _option("--mask", None, "Mask the target, to read its context.", "Reading")]
-WholeText = Annotated[bool, _option("--whole-text", None, "Score whole texts.", "Reading")]
-Rescore = Annotated[bool, _option("--rescore", None, "Ignore scores in the table.", "Reading")]
-Resamples = Annotated[int, _option("--resamples", "N", "Relabellings for p-values.", "Statistics")]
-Seed = Annotated[int, _option("--seed", "N", "The seed of all that is random.", "Statistics")]
+Mask = Annotated[bool, option("--mask", None, "Mask the target, to read its context.", "Reading")]
+WholeText = Annotated[bool, option("--whole-text", None, "Score whole texts.", "Reading")]
+Rescore = Annotated[bool, option("--rescore", None, "Ignore scores in the table.", "Reading")]
+Resamples = Annotated[int, option("--resamples", "N", "Relabellings for p-values.", "Statistics")]
+Seed = Annotated[int, option("--seed", "N", "The seed of all that is random.", "Statistics")]
 ResamplePoles = Annotated[
-    bool, _option("--resample-poles", None, "Let intervals cover the poles' words.", "Robustness")
+    bool, option("--resample-poles", None, "Let intervals cover the poles' words.", "Robustness")
 ]
 Sweep = Annotated[
-    bool, _option("--sweep", None, "Repeat on each upper layer and template.", "Robustness")
+    bool, option("--sweep", None, "Repeat on each upper layer and template.", "Robustness")
 ]
 SweepLayers = Annotated[
-    str | None, _option("--sweep-layers", "N,N", "The layers to repeat on.", "Robustness")
+    str | None, option("--sweep-layers", "N,N", "The layers to repeat on.", "Robustness")
 ]
 SweepModels = Annotated[
     list[str] | None,
-    _option("--sweep-model", "NAME", "A model to repeat on. Repeatable.", "Robustness"),
+    option("--sweep-model", "NAME", "A model to repeat on. Repeatable.", "Robustness"),
 ]
 
 
-@with_lens_options
-@with_finding_options("word", "terms", "text_column", "word_column")
+@partial(with_lens_options, details=_DETAILS)
+@with_finding_options("word", "terms", "content_words", "text_column", "word_column")
 def contrast(
     settings: Settings,
     finding: "Finding",
@@ -89,16 +88,16 @@ def contrast(
     """Compare groups on scales, from uses, from words in templates, or from a scored table."""
     from senselens import corpus, studies
     from senselens.cli.outputs import Outputs
-    from senselens.studies.sweeps import check_sweep
+    from senselens.lens import Lens
     from senselens.views.studies import show_contrast
 
     sweep = bool(sweep or sweep_layers or sweep_model)
     outputs = Outputs(output, plot, report)
-    outputs.check(file, ["means", "examples", "sweep", "agreement"])
+    outputs.check()
+    lens = Lens.from_settings(settings)
     if sweep:
-        check_sweep(settings, file, sweep_layers, sweep_model or ())
-    result = studies.contrast(
-        settings,
+        _check_sweep(lens, file, sweep_layers, sweep_model or [])
+    result = lens.contrast(
         file,
         by=by,
         scales=scale,
@@ -111,16 +110,29 @@ def contrast(
         finding=finding,
         mask=mask,
         whole_text=whole_text,
-        rescore=rescore or sweep,
+        rescore=rescore,
         resample_poles=resample_poles,
         resamples=resamples,
         seed=seed,
     )
     swept = studies.sweep(result, layers=sweep_layers, models=sweep_model or ()) if sweep else None
     details = {"means": result.means, "examples": result.examples}
+    if result.terms is not None:
+        details["terms"] = result.terms
     if swept:
         details |= {"sweep": swept.table, "agreement": swept.agreement}
     outputs.give(swept or result, result.table, details, show=partial(show_contrast, result, swept))
+
+
+def _check_sweep(lens: "Lens", file: str, layers: str | None, models: list[str]) -> None:
+    """Refuse a mistyped model or layer before the main contrast has taken its time."""
+    from senselens.corpus.scored import score_runs
+    from senselens.encoder import Encoder
+
+    for model in models:
+        Encoder(model, device="cpu")
+    if layers is not None and not score_runs(file):  # stored scores may be another model's
+        lens.encoder.layers(layers)
 
 
 def _slots(arguments: list[str]) -> dict[str, str]:

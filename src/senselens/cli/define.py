@@ -8,7 +8,7 @@ import typer
 from senselens.cli.explain import Open
 from senselens.cli.finding import By, Input, with_finding_options
 from senselens.cli.options import Output, with_lens_options
-from senselens.cli.score import ClusterAddress, run
+from senselens.cli.score import ClusterAddress
 from senselens.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,7 +28,9 @@ def define(
     by: By = None,
 ) -> None:
     """Give every row of a table its definition. An interrupted run goes on where it stopped."""
-    from senselens import corpus
+    from senselens.lens import Lens
 
-    task, finding = corpus.Define(top=top, open=open), replace(finding, by=by or ())
-    run(settings, corpus.prepare(file, task, finding, output), task, finding, output, cluster)
+    finding = replace(finding, by=by or ())
+    Lens.from_settings(settings).define(
+        file, finding=finding, top=top, open=open, out=output or "-", cluster=cluster
+    )

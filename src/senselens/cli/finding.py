@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from senselens.cli.options import Command, Option, Word, bundled
+from senselens.cli.options import Command, Option, Word, bundled, option
 
 
 def _option(name: str, text: str, metavar: str | None = None) -> typer.models.OptionInfo:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Finding uses")
+    return option(name, metavar, text, "Finding uses")
 
 
 Input = Annotated[

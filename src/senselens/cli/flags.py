@@ -1,13 +1,15 @@
-"""Messages name Python's arguments. On the command line they name the flags instead."""
+"""Flags: those that must not repeat, and their names in messages that name Python's arguments."""
 
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 import typer
 
-from senselens.errors import respell
+from senselens.errors import InputError, respell
 from senselens.progress import logger
 
 _RENAMED = {
@@ -17,6 +19,13 @@ _RENAMED = {
     "slots": "--slot",
     "next_sentence": "--next",
     "out": "-o",
+}
+_ONCE = {
+    "--by": "name one column, or use regress for several",
+    "--on": "join the predictors with +",
+    "--unit": "name one column",
+    "--reference": "name one group",
+    "--word": "use --terms for several words",
 }
 
 
@@ -38,6 +47,17 @@ def notices_with_flags(app: typer.Typer) -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(rewrite)
+
+
+def refuse_repeats(arguments: Sequence[str]) -> None:
+    """A second `--by` or `--word` looks like a request for both, and Click would keep the last."""
+    given = takewhile("--".__ne__, arguments)
+    counts = Counter(argument.partition("=")[0] for argument in given)
+    counts["--word"] += counts["-w"]
+    takes_many = ("--by",) if arguments[:1] in (["score"], ["define"]) else ()
+    for flag, advice in _ONCE.items():
+        if counts[flag] > 1 and flag not in takes_many:
+            raise InputError(f"{flag} is given {counts[flag]} times; {advice}.")
 
 
 def _flags(command: Any) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from senselens.cli.guard import check_files
 from senselens.settings import Settings
 
 Command = Callable[..., None]
@@ -56,8 +57,24 @@ Report = Annotated[
 ]
 
 
-def with_lens_options(command: Command, without: Collection[str] = ()) -> Command:
-    """Give a command the shared options. It gets them as its parameter `settings`."""
+def option(name: str, metavar: str | None, text: str, panel: str) -> typer.models.OptionInfo:
+    """An option in a named panel of the help."""
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+def with_lens_options(
+    command: Command, without: Collection[str] = (), details: Collection[str] = ()
+) -> Command:
+    """Give a command the shared options, which it gets as its parameter `settings`.
+
+    Its outputs, and the side tables named in `details`, are checked against its inputs first.
+    """
+
+    @functools.wraps(command)
+    def guarded(**given: Any) -> None:
+        check_files(given, details)
+        command(**given)
+
     options = {
         name: (
             Annotated[
@@ -68,7 +85,7 @@ def with_lens_options(command: Command, without: Collection[str] = ()) -> Comman
         for name, (kind, metavar, text) in _SHARED.items()
         if name not in without
     }
-    return bundled(command, "settings", Settings, options)
+    return bundled(guarded, "settings", Settings, options)
 
 
 def bundled(

@@ -1,16 +1,14 @@
 """Where a study's result goes: tables, the terminal, a chart and a report."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from senselens.tables import check_not_input, check_output, write_table
-from senselens.tables.write import STDOUT
+from senselens.cli.guard import STDOUT, side_files
+from senselens.tables import check_output, write_table
 from senselens.views import output as views
-
-_STDOUT = Path(STDOUT)
 
 
 @dataclass(frozen=True)
@@ -21,11 +19,9 @@ class Outputs:
     plot: Path | None
     report: Path | None
 
-    def check(self, source: str | None, details: Iterable[str] = ()) -> None:
-        """Refuse what cannot be written, or would overwrite the input, before the work."""
-        for path in (self.table, *self._beside(details).values()):
-            check_output(path)
-            check_not_input(source, path)
+    def check(self) -> None:
+        """Refuse what cannot be written, before the work."""
+        check_output(self.table)
         views.check_plot(self.plot)
         views.check_report(self.report)
 
@@ -43,9 +39,9 @@ class Outputs:
 
         A result that `is_prose` is shown to a pipe too.
         """
-        is_shown = not json and self.table != _STDOUT and (is_prose or is_watched())
+        is_shown = not json and self.table != STDOUT and (is_prose or is_watched())
         if self.table or not (json or is_shown):
-            paths = self._beside(details)
+            paths = side_files(self.table, details)
             for name, path in paths.items():
                 write_table(details[name], path, record={"detail": name})
             # The main table comes last, so that where it stands, the rest is whole too.
@@ -57,14 +53,6 @@ class Outputs:
             show()
         views.save_plot(result, self.plot)
         views.save_report(result, self.report)
-
-    def _beside(self, names: Iterable[str]) -> dict[str, Path]:
-        """`out.csv` has its examples in `out.examples.csv`."""
-        if (path := self.table) is None or path == _STDOUT:
-            return {}
-        ending = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
-        stem = path.name.removesuffix(ending)
-        return {name: path.parent / f"{stem}.{name}{ending}" for name in names}
 
 
 def is_watched() -> bool:

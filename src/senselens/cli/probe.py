@@ -27,7 +27,7 @@ Sample = Annotated[
 ]
 
 
-@with_lens_options
+@partial(with_lens_options, details=["predictions", "summary", "scales"])
 def probe(
     settings: Settings,
     inputs: Inputs,
@@ -43,16 +43,15 @@ def probe(
     seed: Seed = 0,
 ) -> None:
     """Show how a group word sways a \\[MASK] or a next sentence, and on which scales."""
-    from senselens import studies
     from senselens.cli.outputs import Outputs
     from senselens.lens import Lens
     from senselens.views.studies import show_bias_probe, show_probe
 
     outputs = Outputs(output, plot, report)
+    outputs.check()
+    lens = Lens.from_settings(settings)
     if len(inputs) == 2 and not (report or sample):
-        outputs.check(None, ["predictions"])
-        lens = Lens.from_settings(settings)
-        pair = studies.probe(lens, *inputs, next_sentence=next_sentence, scales=scale, top=top)
+        pair = lens.probe(inputs[0], inputs[1], next_sentence=next_sentence, scales=scale, top=top)
         outputs.give(
             pair,
             pair.scales,
@@ -62,10 +61,8 @@ def probe(
             is_prose=True,
         )
     elif len(inputs) == 1 and not (next_sentence or as_json or "[MASK]" in inputs[0]):
-        outputs.check(inputs[0], ["summary", "scales"])
-        lens = Lens.from_settings(settings)
-        found = studies.probe_set(
-            lens, inputs[0], scales=scale, sample=sample, resamples=resamples, seed=seed
+        found = lens.probe_set(
+            inputs[0], scales=scale, sample=sample, resamples=resamples, seed=seed
         )
         details = {"summary": found.summary, "scales": found.scales}
         outputs.give(found, found.table, details, show=partial(show_bias_probe, found))

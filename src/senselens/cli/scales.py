@@ -237,7 +237,7 @@ def _check(
     if not (or_space and saved_path(output)):
         check_output(output)
     for path in (settings.scales, settings.dictionary, settings.matcher, *inputs):
-        check_not_input(path, output)
+        check_not_input([path], [output])
 
 
 def _write(

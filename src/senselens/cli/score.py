@@ -1,8 +1,7 @@
-"""`senselens score`, and what it shares with `define`."""
+"""`senselens score`."""
 
 import dataclasses
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,31 +12,11 @@ from senselens.errors import InputError
 from senselens.settings import Settings
 
 if TYPE_CHECKING:
-    from senselens.corpus.finding import Finding
-    from senselens.corpus.task import Task
-    from senselens.lens import Lens
-    from senselens.tables import Table
+    from senselens.corpus.query import Finding
 
 ClusterAddress = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on.")
 ]
-
-
-def run(
-    settings: Settings,
-    table: "Table",
-    task: "Task",
-    finding: "Finding",
-    output: Path | None,
-    cluster: str | None,
-) -> "Lens":
-    """Load the model only now, so that a bad file has been reported at once."""
-    from senselens import corpus
-    from senselens.lens import Lens
-
-    lens = Lens.from_settings(settings)
-    corpus.run_to_file(lens, table, task, finding, output or "-", cluster=cluster)
-    return lens
 
 
 class Pooling(StrEnum):
@@ -78,32 +57,43 @@ def score(
     by: By = None,
 ) -> None:
     """Place every row of a table on scales. An interrupted run goes on where it stopped."""
-    from senselens import corpus
+    from senselens.corpus import open_corpus
+    from senselens.lens import Lens
     from senselens.views.output import check_plot
 
+    if plot and output is None:
+        raise InputError("The chart is drawn from the written table; give -o too.")
+    if plot and len(by or ()) > 1:
+        raise InputError("A chart has one column of groups; give --by once.")
+    check_plot(plot)
+    if by and plot and file != "-":
+        open_corpus(file, finding).require(by[0])  # a mistyped column is named before the run
     if by and (finding.sample or not plot):
         finding = dataclasses.replace(finding, by=by)
-    task = corpus.Score(
-        scales=scale,
+    lens, is_whole = Lens.from_settings(settings), whole_text or pooling != Pooling.MEAN
+    lens.score(
+        file,
+        scale,
+        finding=finding,
         all_scales=all_scales,
         top=top,
         vectors=vectors,
         mask=mask,
         replace=replace,
         word_list=word_list,
-        whole_text=pooling.value if whole_text or pooling != Pooling.MEAN else None,
+        whole_text=is_whole and pooling.value,
+        out=output or "-",
+        cluster=cluster,
     )
-    if plot and output is None:
-        raise InputError("The chart is drawn from the written table; give -o too.")
-    check_plot(plot)
-    table = corpus.prepare(file, task, finding, output)
-    group = table.require(by[0]) if by else None
-    lens = run(settings, table, task, finding, output, cluster)
     if plot:
         from senselens.views.charts.uses import uses_chart
 
-        scales = lens.space(scale, pooling=task.whole_text or "target").scales
+        scales = lens.catalogue.named(scale)
         chart = uses_chart(
-            output, scales, by=group, method=lens.method, text_column=finding.text_column
+            output,
+            scales,
+            by=by[0] if by else None,
+            method=lens.method,
+            text_column=finding.text_column,
         )
         chart.save(plot)

@@ -20,7 +20,7 @@ Open = Annotated[
 ]
 
 
-@with_lens_options
+@partial(with_lens_options, details=_DETAILS)
 @with_finding_options("word", "terms", "text_column", "word_column")
 def senses(
     settings: Settings,
@@ -39,17 +39,14 @@ def senses(
     seed: Seed = 0,
 ) -> None:
     """Show each word's senses in each group or period, and how far its meaning moved."""
-    from senselens import corpus, studies
     from senselens.cli.outputs import Outputs
     from senselens.lens import Lens
     from senselens.views.studies import show_senses
 
     outputs = Outputs(output, plot, report)
-    outputs.check(file, _DETAILS)
-    table = corpus.open_corpus(file, finding)
-    result = studies.senses(
-        Lens.from_settings(settings),
-        table,
+    outputs.check()
+    result = Lens.from_settings(settings).senses(
+        file,
         by=by,
         scales=scale,
         reference=reference,

@@ -53,11 +53,8 @@ def train(
     from senselens import Lens
     from senselens.definitions import training
     from senselens.progress import notice
-    from senselens.tables import check_not_input
     from senselens.views.terminal import show_table
 
-    for source in (settings.dictionary, word_vectors, *(tagged or ())):
-        check_not_input(source, output)
     method = training.Method(
         layers=settings.layers,
         gloss_model=gloss_model,
@@ -67,10 +64,7 @@ def train(
         context_only=context_only,
         word_vectors=word_vectors,
     )
-    lens = Lens.from_settings(settings)
-    trained = training.train(
-        lens.encoder, lens.dictionary, output, tagged=tagged or (), method=method
-    )
+    trained = Lens.from_settings(settings).train(output, tagged=tagged or (), method=method)
     if trained.held_out:
         rows = [(name, *astuple(result)) for name, result in trained.held_out.items()]
         columns = ["held out", "uses", "accuracy", "calibration error"]

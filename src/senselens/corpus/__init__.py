@@ -1,27 +1,22 @@
 """Whole tables: find their uses, read them shard by shard, and put the results beside them."""
 
-from senselens.corpus.finder import Found
-from senselens.corpus.finding import Finding, gather_terms
-from senselens.corpus.in_memory import OnProgress, run_to_frame
-from senselens.corpus.job import open_corpus, table_uses
-from senselens.corpus.rows import OK
-from senselens.corpus.summary import Summary
-from senselens.corpus.task import Define, Score
-from senselens.corpus.to_file import prepare, run, run_to_file
+from senselens.corpus.output import Summary
+from senselens.corpus.query import Finding, gather_terms
+from senselens.corpus.run import OnProgress, run_task
+from senselens.corpus.targets import OK
+from senselens.corpus.tasks import DefineTask, ScoreTask
+from senselens.corpus.uses import UseTable, open_corpus, table_uses
 
 __all__ = [
     "OK",
-    "Define",
+    "DefineTask",
     "Finding",
-    "Found",
     "OnProgress",
-    "Score",
+    "ScoreTask",
     "Summary",
+    "UseTable",
     "gather_terms",
     "open_corpus",
-    "prepare",
-    "run",
-    "run_to_file",
-    "run_to_frame",
+    "run_task",
     "table_uses",
 ]

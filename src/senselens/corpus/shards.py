@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from senselens.corpus.finding import Finding
+from senselens.corpus.query import Finding
 from senselens.tables import Table, as_text, our_column
 from senselens.tables.cells import are_nested
 
@@ -28,7 +28,7 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnRoles:
     """The columns of a table that say where the targets are."""
 
     roles: dict[str, str | None]
@@ -36,7 +36,7 @@ class Layout:
     dwug_offsets: str | None
 
     @classmethod
-    def of(cls, table: Table, finding: Finding) -> "Layout":
+    def of(cls, table: Table, finding: Finding) -> "ColumnRoles":
         text, word = finding.text_column, finding.word_column
         target, start, end = (our_column(table.schema, name) for name in ("target", "start", "end"))
         if not (start and end):
@@ -74,7 +74,7 @@ class Layout:
         return pl.DataFrame({**columns, "problem": problems, "group": group})
 
 
-def cut(table: Table, layout: Layout, size: int) -> Iterator[tuple[pl.DataFrame, Shard]]:
+def cut(table: Table, layout: ColumnRoles, size: int) -> Iterator[tuple[pl.DataFrame, Shard]]:
     """Yield the rows as they came, and as a shard of about `size` bytes of text."""
     frames: list[pl.DataFrame] = []
     inputs: list[pl.DataFrame] = []
@@ -85,7 +85,7 @@ def cut(table: Table, layout: Layout, size: int) -> Iterator[tuple[pl.DataFrame,
             problems.scatter(list(rows.problems), list(rows.problems.values()))
         batch = layout.inputs(rows.frame, problems)
         costs = text_bytes(batch) + _ROW_COST
-        for part in runs(costs, size, held):
+        for part in slices_of_size(costs, size, held):
             frames.append(rows.frame[part])
             inputs.append(batch[part])
             held += int(costs[part].sum())
@@ -100,7 +100,7 @@ def text_bytes(inputs: pl.DataFrame) -> np.ndarray:
     return inputs["text"].str.len_bytes().fill_null(0).to_numpy().astype(int)
 
 
-def runs(costs: np.ndarray, size: int, held: int = 0) -> Iterator[slice]:
+def slices_of_size(costs: np.ndarray, size: int, held: int = 0) -> Iterator[slice]:
     """Consecutive slices that each just reach `size`, the first with `held` already in it."""
     totals = costs.cumsum()
     start, goal = 0, size - held

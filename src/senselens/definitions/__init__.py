@@ -9,4 +9,4 @@ if TYPE_CHECKING:
     from senselens.definitions.definer import Definer
 
 __all__ = ["Definer", "Definition", "Ranking"]
-__getattr__ = on_first_use(__name__, {"Definer": "definer"})
+__getattr__, __dir__ = on_first_use(__name__, {"Definer": "definer"})

@@ -22,4 +22,4 @@ _HOMES = {
     "retrain": "scale_model",
     "separation": "classes",
 }
-__getattr__ = on_first_use(__name__, _HOMES)
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)

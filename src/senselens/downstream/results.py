@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from senselens.record import Record
 from senselens.results import Displayed
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Separation(Displayed):
     """The largest difference first: `scale`, `low`, `high`, `group`, `reference`, `difference`,
     `ci_low`, `ci_high`, `alignment` (the cosine of the axis to the line between the two means),
     `n_group`, `n_reference`. It is a pandas frame if one went in."""
-    record: dict[str, Any]
+    record: Record
     """How it was made, as JSON values."""
 
 
@@ -53,7 +54,7 @@ class Decision(Displayed):
     contributions: pl.DataFrame
     """Every scale of the basis, with the same columns. If the basis does not span the model's
     states, a last row called `rest` holds what lies outside it."""
-    record: dict[str, Any]
+    record: Record
     """How it was made, as JSON values."""
 
     def to_dict(self) -> dict[str, Any]:

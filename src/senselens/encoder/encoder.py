@@ -16,6 +16,7 @@ from senselens.encoder.packed import PackedPass, is_packable
 from senselens.encoder.padded import PaddedPass
 from senselens.encoder.windows import Window, Windower
 from senselens.errors import InputError, ModelError
+from senselens.record import Record
 from senselens.settings import DEFAULT_MODEL, Layers
 
 MAX_WINDOW = 2048
@@ -55,7 +56,7 @@ class Encoder:
             raise ModelError(f"The tokenizer does not fit the model {self.name}; use its own.")
 
     @property
-    def record(self) -> dict[str, Any]:
+    def record(self) -> Record:
         """What its vectors depend on, as JSON values."""
         return {
             "model": self.name,

@@ -11,6 +11,7 @@ from senselens import stats
 from senselens.errors import InputError
 from senselens.lexicon.examples import example_uses
 from senselens.progress import notice, progress
+from senselens.record import Record
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.directions import TermArrays
@@ -40,7 +41,7 @@ class CheckReport:
     """A row per term. `margin` is how far toward its own pole it lands when left out."""
     duplicates: pl.DataFrame
     """Each scale's nearest others, with the correlation of their scores."""
-    record: dict[str, Any]
+    record: Record
 
 
 def check(

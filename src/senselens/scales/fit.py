@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +10,7 @@ from senselens import stats
 from senselens.errors import InputError
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
+from senselens.record import Record
 from senselens.scales.directions import TermArrays, ridge
 from senselens.scales.files.ratings import read_items
 from senselens.scales.folds import FOLDS, deal, word_groups
@@ -35,7 +35,7 @@ class FittedScale:
     """The scale that the fit started from."""
     predictions: pl.DataFrame
     """Each item's `word`, `rating`, and `predicted` rating when its word was left out."""
-    record: dict[str, Any]
+    record: Record
 
 
 def fit(

@@ -1,8 +1,9 @@
 """What the tools for scales need of a `Lens`, which lies above them and is never imported."""
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from senselens.lexicon.dictionary import Dictionary
+from senselens.record import Record
 from senselens.scales.catalogue import Catalogue, ScaleNames
 
 if TYPE_CHECKING:  # these import torch, which a search by word does not need
@@ -20,6 +21,6 @@ class SpaceSource(Protocol):
     @property
     def catalogue(self) -> Catalogue: ...
     @property
-    def record(self) -> dict[str, Any]: ...
+    def record(self) -> Record: ...
     def builder(self) -> "SpaceBuilder": ...
     def space(self, scales: ScaleNames = None) -> "Space": ...

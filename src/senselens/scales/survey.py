@@ -11,6 +11,7 @@ import polars as pl
 from senselens.errors import InputError, StoreError
 from senselens.lexicon.senses import Sense
 from senselens.progress import notice
+from senselens.record import Record
 from senselens.scales.answers import CHOSEN, KEY_FILE, OPTIONS
 from senselens.scales.files.ratings import read_items
 from senselens.scales.scale import Term
@@ -66,7 +67,7 @@ class Survey:
     """Which of two senses a use had, judged from its scores alone."""
     key: pl.DataFrame
     """What participants must not see. `rank` is null for a scale that was drawn at random."""
-    record: dict[str, Any]
+    record: Record
 
     def write(self, folder: FilePath) -> None:
         """Into a new or empty folder, so that no key to a survey under way is lost."""

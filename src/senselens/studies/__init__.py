@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING
 from senselens.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from senselens.studies.bias import probe_set
-    from senselens.studies.contrasts import contrast
-    from senselens.studies.probes import probe
-    from senselens.studies.sense_change import senses
-    from senselens.studies.sweeps import sweep
+    from senselens.studies.bias.sets import probe_set
+    from senselens.studies.bias.texts import probe
+    from senselens.studies.contrasts.contrast import contrast
+    from senselens.studies.contrasts.sweep import sweep
+    from senselens.studies.meaning_change.senses import senses
 
 __all__ = ["contrast", "probe", "probe_set", "senses", "sweep"]
 
-__getattr__ = on_first_use(
+__getattr__, __dir__ = on_first_use(
     __name__,
     {
-        "contrast": "contrasts",
-        "probe": "probes",
-        "probe_set": "bias",
-        "senses": "sense_change",
-        "sweep": "sweeps",
+        "contrast": "contrasts.contrast",
+        "probe": "bias.texts",
+        "probe_set": "bias.sets",
+        "senses": "meaning_change.senses",
+        "sweep": "contrasts.sweep",
     },
 )

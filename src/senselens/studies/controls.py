@@ -7,13 +7,13 @@ import polars as pl
 
 from senselens.lexicon.dictionary import Dictionary
 from senselens.stats.labels import listed
-from senselens.studies.grouped import Grouped, Notes
+from senselens.studies.grouped import GroupedUses, Notes
 from senselens.text.concordance import Concordance
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
 
-def mark_control(grouped: Grouped, words: Sequence[str], dictionary: Dictionary) -> Grouped:
+def mark_control(grouped: GroupedUses, words: Sequence[str], dictionary: Dictionary) -> GroupedUses:
     """Set apart the uses whose target is a control word. In a word list, that is the text."""
     wanted = set(map(fold, words))
     control = [
@@ -23,7 +23,7 @@ def mark_control(grouped: Grouped, words: Sequence[str], dictionary: Dictionary)
     return replace(grouped, frame=grouped.frame.with_columns(control=pl.Series(control)))
 
 
-def find_control(grouped: Grouped, words: Sequence[str], dictionary: Dictionary) -> Grouped:
+def find_control(grouped: GroupedUses, words: Sequence[str], dictionary: Dictionary) -> GroupedUses:
     """Add every other use of the control words in the same texts, with its text's group."""
     grouped = mark_control(grouped, words, dictionary)
     keys = grouped.frame.select("group", "unit").rows()

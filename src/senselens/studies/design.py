@@ -1,36 +1,44 @@
-"""What a contrast is asked to read."""
+"""What a study of scores is asked to read."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from senselens import corpus
-from senselens.corpus.finding import read_terms
+from senselens.corpus.query import read_terms
 from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.record import Record
+from senselens.scales.scale import Scale
 from senselens.studies import controls
-from senselens.studies.grouped import Grouped, group_uses
-from senselens.studies.templates import Template
-from senselens.studies.words import WORD, Slots, group_words, word_rows
+from senselens.studies.grouped import TEXT, GroupedUses, Notes, group_uses
+from senselens.studies.lemmas import with_words
+from senselens.studies.templates import WORD, Slots, Template, group_words, word_rows
 from senselens.tables import Table, TableLike, open_table
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """Which uses a contrast reads, how it reads them, and what groups them."""
+    """Which uses a study reads, how it reads them, and what groups them."""
 
     by: str
-    unit: str | None
-    templates: Sequence[str]
-    slots: Slots
-    control: Sequence[str]
     finding: corpus.Finding
-    task: corpus.Score
+    task: corpus.ScoreTask
+    unit: str | None = None
+    covariates: Sequence[str] = ()
+    """Other columns that the study needs."""
+    templates: Sequence[str] = ()
+    slots: Slots = field(default_factory=dict)
+    control: Sequence[str] = ()
+    reading: str | None = None
+    """None leaves the choice to `task_for`."""
+    rescore: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.by, str):
+            raise InputError("`by` names one column; to cross several, join them into one first.")
         if self.templates and replace(self.finding, word_column=None) != corpus.Finding():
             raise InputError("Templates bring their own targets; leave out `word` and `terms`.")
         if self.slots and not self.templates:
@@ -39,13 +47,33 @@ class Design:
             raise InputError("A whole text has no word to set controls against; leave them out.")
 
     @property
-    def needs_model(self) -> bool:
-        """Whether it asks for more than any scores in the table can give."""
-        own_uses = self.templates or replace(self.finding, text_column=None) != corpus.Finding()
-        return bool(own_uses or self.task.mask or self.task.whole_text)
+    def columns(self) -> list[str]:
+        """The table's columns that the study names."""
+        unit = [self.unit] if self.unit and self.unit.lower() != TEXT else []
+        return [self.by, *unit, *self.covariates]
 
     @property
-    def record(self) -> dict[str, Any]:
+    def scales(self) -> list[str | Scale]:
+        """Those that are named, if any."""
+        asked = self.task.scales
+        return [] if asked is None else [asked] if isinstance(asked, str | Scale) else list(asked)
+
+    @property
+    def finds_uses(self) -> bool:
+        """Whether it names words to look for, and does not take each row's own target."""
+        return replace(self.finding, text_column=None) != corpus.Finding()
+
+    @property
+    def hides_or_drops_target(self) -> bool:
+        task = self.task
+        return bool(task.mask or task.replace or task.whole_text)
+
+    def task_for(self, grouped: GroupedUses, method: str) -> corpus.ScoreTask:
+        """The task that reads these uses."""
+        return replace(self.task, word_list=False)
+
+    @property
+    def record(self) -> Record:
         return {
             "by": self.by,
             "slots": {slot: read_terms(words) for slot, words in self.slots.items()},
@@ -69,7 +97,7 @@ class Design:
             raise InputError("Only some templates read a [MASK]; put one in all, or in none.")
         return replace(self, task=replace(self.task, mask=True)) if True in masked else self
 
-    def group(self, table: Table, dictionary: Dictionary) -> Grouped:
+    def group(self, table: Table, dictionary: Dictionary, notes: Notes) -> GroupedUses:
         has_texts = self.finding.text_column or table.find(*TEXT_COLUMNS)
         if self.templates or self.task.word_list or not has_texts:
             rows = word_rows(table, self.finding.word_column, needed=not self.templates)
@@ -85,8 +113,16 @@ class Design:
             )
         whole_text = bool(self.task.whole_text)
         grouped = group_uses(
-            table, dictionary, self.finding, by=self.by, unit=self.unit, whole_text=whole_text
+            table,
+            dictionary,
+            self.finding,
+            by=self.by,
+            unit=self.unit,
+            covariates=self.covariates,
+            whole_text=whole_text,
         )
+        if not whole_text:
+            grouped = with_words(grouped, dictionary)
         return controls.find_control(grouped, self.control, dictionary) if self.control else grouped
 
     def _check_words(self, table: str) -> None:

@@ -9,18 +9,21 @@ import numpy as np
 import polars as pl
 
 from senselens import corpus
-from senselens.corpus.finding import read_terms
-from senselens.corpus.shards import Layout
+from senselens.corpus.query import read_terms
+from senselens.corpus.shards import ColumnRoles
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
 from senselens.stats.labels import listed, tidied
+from senselens.studies.duplicates import text_numbers
 from senselens.tables import Rows, Table, as_text, plain
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
-TERM = "term"
+TERM, TEXT, ROW = "term", "text", "row"
 _EXCERPT = 320
+_MAX_OTHER_COLUMNS = 50
+_LONGEST_LABEL = 200
 
 
 class Notes(list[str]):
@@ -32,10 +35,12 @@ class Notes(list[str]):
 
 
 @dataclass(frozen=True)
-class Grouped:
-    """`frame` has a row per use: `group`, `unit`, `word`, `template`, `control`, `status`.
+class GroupedUses:
+    """`frame` has a row per use: `group`, `unit`, `word`, `template`, `control` and `status`.
 
-    A use is None unless its status is ok. A control use without a group stands in for any group.
+    It also has `text`, a number that copies of one text share, and `row`, the use's position in
+    `columns`. A use is None unless its status is ok. A control use without a group stands in for
+    any group.
     """
 
     frame: pl.DataFrame
@@ -43,14 +48,20 @@ class Grouped:
     by: str
     unit: str
     """What a unit is, such as `text` or `author`."""
+    columns: Rows | None = None
+    """The table's other columns, which may be units or covariates."""
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, uses: Sequence[Use | None], by: str, unit: str) -> "Grouped":
+    def of(
+        cls, frame: pl.DataFrame, uses: Sequence[Use | None], by: str, unit: str
+    ) -> "GroupedUses":
         """`frame` needs `group` and `unit`. A row that lacks either gets that as its status."""
         none = pl.lit(None, pl.String)
         defaults = {
             "word": none,
             "template": none,
+            "text": none,
+            "row": pl.lit(None, pl.Int64),
             "control": pl.lit(False),
             "status": pl.lit(corpus.OK),
         }
@@ -64,24 +75,64 @@ class Grouped:
             .then(pl.lit(f"no {unit}"))
             .otherwise("status")
         )
-        frame = frame.select("group", "unit", "word", "template", "control", status=status)
-        return cls(frame, uses, by, unit)
+        return cls(
+            frame.select("group", "unit", *defaults).with_columns(status=status), uses, by, unit
+        )
+
+    @classmethod
+    def of_rows(
+        cls, frame: pl.DataFrame, uses: Sequence[Use | None], columns: Rows, by: str, unit: str
+    ) -> "GroupedUses":
+        """Uses of a table's rows. Each text is a unit or, where there are no texts, each row."""
+        numbers = (
+            frame["row"]
+            if unit == ROW
+            else pl.Series(text_numbers([use.text if use else "" for use in uses]))
+        )
+        texts = numbers.cast(pl.String)
+        return replace(
+            cls.of(frame.with_columns(unit=texts, text=texts), uses, by, unit), columns=columns
+        )
+
+    def with_unit(self, name: str | None) -> "GroupedUses":
+        """With a column, or the `term` that was found, as the unit. `text` changes nothing."""
+        if name is None or (name.lower() == TEXT and self.unit != ROW):
+            return self
+        frame = self.frame.with_columns(unit=self.column(name))
+        return replace(self.of(frame, self.uses, self.by, name), columns=self.columns)
+
+    def column(self, name: str) -> pl.Series:
+        """Each use's label in a column of the table."""
+        assert self.columns is not None
+        if name.lower() == TERM and not self.columns.find(name):
+            return self.frame["word"]
+        return labels(self.columns, self.columns.require(name)).gather(self.frame["row"])
 
     @property
     def ok(self) -> np.ndarray:
         """The rows that take part."""
         return np.flatnonzero((self.frame["status"] == corpus.OK).to_numpy())
 
-    def take(self, rows: np.ndarray) -> "Grouped":
-        return replace(self, frame=self.frame[rows], uses=[self.uses[row] for row in rows])
+    @property
+    def shares_words(self) -> bool:
+        """Whether most uses are of words that occur in more than one group."""
+        frame = self.frame.filter(~pl.col("control"), status=corpus.OK)
+        is_shared = pl.col("word").is_not_null() & (pl.n_unique("group").over("word") > 1)
+        return bool((frame.select(is_shared.mean()).item() or 0) >= 0.5)
 
-    def failing(self, rows: Iterable[int], reason: str) -> "Grouped":
+    def take(self, rows: np.ndarray) -> "GroupedUses":
+        return replace(self, frame=self.frame[rows], uses=[self.uses[row] for row in rows.tolist()])
+
+    def failing(self, rows: Iterable[int], reason: str) -> "GroupedUses":
         status = self.frame["status"].clone().scatter(list(rows), reason)
         return replace(self, frame=self.frame.with_columns(status))
 
     def report(self, notes: Notes) -> None:
         """Count the rows that take no part, and fail if that is all of them."""
-        counts = Counter(self.frame.filter(~pl.col("control"))["status"])
+        statuses = self.frame.filter(~pl.col("control"))["status"]
+        counts = Counter(
+            dict(statuses.to_frame().group_by("status", maintain_order=True).len().rows())
+        )
         total = counts.total()
         kept = counts.pop(corpus.OK, 0)
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
@@ -102,46 +153,65 @@ def group_uses(
     *,
     by: str,
     unit: str | None,
+    covariates: Sequence[str] = (),
     lemmas: bool = False,
     whole_text: bool = False,
-) -> Grouped:
-    """The uses that `score` would read, or with `lemmas`, `define`. `term` serves as a column."""
-    roles = Layout.of(table, finding).roles
+) -> GroupedUses:
+    """The uses that `score` reads, but with every use of a `word`. `term` serves as a column."""
+    roles = ColumnRoles.of(table, finding).roles
+    words = [name for name in (roles["lemma"], roles["word"]) if name]
     virtual = [TERM] if finding.searches else []
-    own = [table.require(name) for name in (by, unit) if name and name.lower() not in virtual]
-    rows = some_columns(table, [roles["text"], roles["lemma"], roles["word"], *own])
-    found = corpus.table_uses(table, dictionary, finding, lemmas=lemmas, whole_text=whole_text)
+    named = [
+        name for name in (by, unit, *covariates) if name and name.lower() not in (*virtual, TEXT)
+    ]
+    by_text = [by] if by.lower() == TEXT else []
+    rows = read_columns(table, [*named, *by_text, *words], besides=roles["text"])
+    found = corpus.table_uses(
+        table, dictionary, finding, lemmas=lemmas, whole_text=whole_text, every_use=True
+    )
     row, terms, status = found.frame.select("row", TERM, "status")
-
-    def column(name: str) -> pl.Series:
-        return terms if name.lower() in virtual else labels(rows, table.require(name)).gather(row)
-
-    units = column(unit) if unit else text_units(rows, str(roles["text"])).gather(row)
-    named = [strings(rows, name).gather(row) for name in (roles["lemma"], roles["word"]) if name]
-    words = terms if finding.searches else pl.coalesce(pl.lit(finding.word, pl.String), *named)
-    frame = pl.DataFrame({"group": column(by), "unit": units, "status": status})
-    frame = frame.with_columns(word=words)
+    given = (strings(rows, name).gather(row) for name in words)
+    frame = pl.DataFrame([row, status]).with_columns(
+        group=terms if by.lower() in virtual else labels(rows, table.require(by)).gather(row),
+        word=terms if finding.searches else pl.coalesce(pl.lit(finding.word, pl.String), *given),
+    )
     seen = set(map(fold, terms.drop_nulls().unique()))
     if unseen := [term for term in read_terms(finding.terms or ()) if fold(term) not in seen]:
         notice(f"No use was found of {listed(unseen)}.")
-    return Grouped.of(frame, found.uses, by, unit or "text")
+    return GroupedUses.of_rows(frame, found.uses, rows, by, TEXT).with_unit(unit)
 
 
-def some_columns(table: Table, columns: Iterable[str | None]) -> Rows:
-    """Every row of these columns. A row that cannot be read stays in place."""
-    names = list(dict.fromkeys(name for name in columns if name is not None))
-    frames, numbers = [pl.DataFrame(schema=table.schema).select(names)], list[int]()
+def read_columns(
+    table: Table, columns: Iterable[str | None], *, besides: str | None = None
+) -> Rows:
+    """Every row of these columns. A row that cannot be read stays in place.
+
+    With `besides`, the column of texts, the other columns that could name a unit come too. Their
+    long cells are replaced by hashes, which only tell them apart.
+    """
+    named = list(dict.fromkeys(table.require(name) for name in columns if name is not None))
+    flat = (name for name, dtype in table.schema.items() if not dtype.is_nested())
+    others = [name for name in flat if besides and name not in (besides, *named)][
+        :_MAX_OTHER_COLUMNS
+    ]
+
+    def chosen(frame: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame(
+            [*(frame[name] for name in named), *(_shortened(frame[name]) for name in others)]
+        )
+
+    frames, numbers = [chosen(pl.DataFrame(schema=table.schema))], list[int]()
     problems: dict[int, str] = {}
     for rows in table.batches():
         problems |= {len(numbers) + place: why for place, why in rows.problems.items()}
-        frames.append(rows.frame.select(names))
+        frames.append(chosen(rows.frame))
         numbers += rows.numbers
     return Rows(table.name, plain(pl.concat(frames)), numbers, problems)
 
 
 def strings(rows: Rows, column: str) -> pl.Series:
     """A column as trimmed text, null where empty. A year that was stored as 1990.0 is 1990."""
-    series = rows.frame[column]
+    series = rows.frame[column].alias("")
     if series.dtype.is_float():
         return as_text(series.fill_nan(None)).str.strip_suffix(".0")
     return as_text(series).str.strip_chars().replace("", None)
@@ -149,12 +219,7 @@ def strings(rows: Rows, column: str) -> pl.Series:
 
 def labels(rows: Rows, column: str) -> pl.Series:
     """A column of groups or units, null where a label is missing."""
-    return tidied(as_text(rows.frame[column]))
-
-
-def text_units(rows: Rows, column: str) -> pl.Series:
-    """A number for each text, the same however it is spaced and wherever its brackets stand."""
-    return strings(rows, column).str.replace_all(r"[\[\]\s]", "").rank("dense").cast(pl.String)
+    return tidied(as_text(rows.frame[column].alias("")))
 
 
 def excerpt(use: Use) -> str:
@@ -162,3 +227,12 @@ def excerpt(use: Use) -> str:
     if len(use.target) in (0, len(use.text)):
         return Use(use.text, 0, 0).shortened(_EXCERPT).text
     return use.unbracketed().shortened(_EXCERPT).marked
+
+
+def _shortened(column: pl.Series) -> pl.Series:
+    cells = column.alias("")
+    if cells.dtype != pl.String or not (cells.str.len_bytes() > _LONGEST_LABEL).any():
+        return column
+    is_long = cells.str.len_bytes() > _LONGEST_LABEL
+    short = cells.hash().cast(pl.String).zip_with(is_long, cells)
+    return pl.Series(column.name, short.to_list(), pl.String)  # a copy lets go of the long cells

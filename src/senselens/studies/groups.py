@@ -10,7 +10,7 @@ import polars as pl
 from senselens import stats
 from senselens.errors import InputError
 from senselens.stats.labels import find_group, in_order, listed
-from senselens.studies.grouped import Grouped, Notes
+from senselens.studies.grouped import GroupedUses, Notes
 from senselens.text.targets import quote
 
 MAX_GROUPS = 1000
@@ -44,10 +44,15 @@ def note_spellings(groups: Sequence[str], notes: Notes) -> None:
 
 
 def group_pairs(
-    groups: Sequence[str], reference: object = None, *, all_pairs: bool = False
+    sizes: Mapping[str, int], reference: object = None, *, all_pairs: bool = False
 ) -> list[GroupPair]:
-    """Every other group against the reference, then with `all_pairs` against each other."""
-    first = groups[0] if reference is None else find_group(groups, reference)
+    """Every other group against the reference, then with `all_pairs` against each other.
+
+    `sizes` has each group's units. By default the reference is the first group that can be tested.
+    """
+    groups = in_order(sizes)
+    testable = [group for group in groups if sizes[group] >= stats.MIN_UNITS]
+    first = (testable or groups)[0] if reference is None else find_group(groups, reference)
     others = [group for group in groups if group != first]
     pairs = [(group, first) for group in others]
     if all_pairs:
@@ -61,19 +66,19 @@ def group_pairs(
 
 
 def checked_pairs(
-    grouped: Grouped, reference: object, *, all_pairs: bool = False
+    grouped: GroupedUses, reference: object, *, all_pairs: bool = False
 ) -> list[GroupPair]:
     """`group_pairs`, provided that at least one of them can be tested."""
     counts = grouped.frame.filter(~pl.col("control")).group_by("group").agg(pl.n_unique("unit"))
     sizes = dict(counts.rows())
     groups = in_order(sizes)
     check_groups(groups, grouped.by)
-    pairs = group_pairs(groups, reference, all_pairs=all_pairs)
+    pairs = group_pairs(sizes, reference, all_pairs=all_pairs)
     if not any(min(sizes[a], sizes[b]) >= stats.MIN_UNITS for a, b in pairs):
         raise InputError(
             f"No groups can be compared: counting by {grouped.unit}, there are "
             f"{too_few({group: sizes[group] for group in groups})}; "
-            "add data, or choose another `unit` or `reference`."
+            "add data, or choose another `reference` or `unit`, such as `unit='text'`."
         )
     return pairs
 

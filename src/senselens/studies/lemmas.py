@@ -7,19 +7,21 @@ from functools import cache
 import polars as pl
 
 from senselens.lexicon.dictionary import Dictionary
-from senselens.studies.grouped import Grouped
+from senselens.studies.grouped import GroupedUses
 from senselens.text.targets import fold
 
 
-def with_words(grouped: Grouped, dictionary: Dictionary) -> Grouped:
-    """Give every use its `word`, in one spelling, and hold it to that word's senses.
+def with_words(grouped: GroupedUses, dictionary: Dictionary) -> GroupedUses:
+    """Give every use its `word`, in one spelling.
 
     A lemma or a dictionary word that the table names stands. Any other name, or else the target,
     gives way to its lemma: of those that the form allows, the one that covers the most uses.
     """
     given = grouped.frame["word"].to_list()
-    forms = [use and _form(use.target) for use in grouped.uses]
-    covered = Counter(lemma for form in filter(None, forms) for lemma in dictionary.forms(form))
+    targets = [use and use.target for use in grouped.uses]
+    covered = Counter[str]()
+    for target, count in Counter(filter(None, targets)).items():
+        covered.update(dict.fromkeys(dictionary.forms(_form(target)), count))
     settled = {name for name, use in zip(given, grouped.uses, strict=True) if use and use.lemma}
 
     @cache
@@ -35,18 +37,24 @@ def with_words(grouped: Grouped, dictionary: Dictionary) -> Grouped:
         )
         return name if name and lemma == form else lemma
 
-    lemmas = (
-        lemma_of(_form(name), name) if name else form and lemma_of(form, None)
-        for name, form in zip(given, forms, strict=True)
-    )
     spellings: dict[str, str] = {}
-    words = [lemma and spellings.setdefault(fold(lemma), lemma) for lemma in lemmas]
+
+    @cache
+    def word_of(name: str | None, target: str | None) -> str | None:
+        lemma = lemma_of(_form(name), name) if name else target and lemma_of(_form(target), None)
+        return spellings.setdefault(fold(lemma), lemma) if lemma else None
+
+    words = pl.Series(list(map(word_of, given, targets)), dtype=pl.String)
+    return replace(grouped, frame=grouped.frame.with_columns(word=words))
+
+
+def with_lemmas(grouped: GroupedUses) -> GroupedUses:
+    """Hold each use to the senses of its `word`."""
     uses = [
         use and replace(use, lemma=use.lemma or word)
-        for use, word in zip(grouped.uses, words, strict=True)
+        for use, word in zip(grouped.uses, grouped.frame["word"], strict=True)
     ]
-    frame = grouped.frame.with_columns(word=pl.Series(words, dtype=pl.String))
-    return replace(grouped, frame=frame, uses=uses)
+    return replace(grouped, uses=uses)
 
 
 def _form(word: str) -> str:

@@ -2,26 +2,33 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
 
-from senselens.corpus.finding import Finding, read_terms
+import polars as pl
+
+from senselens.record import Record
 from senselens.studies.results import CAVEAT
-from senselens.tables import Table
+from senselens.studies.scored_uses import ScoredUses
 
-Record = dict[str, Any]
+_RECORDED_WORDS = 100
 
 
 def described(record: Record, description: str, notes: Sequence[str]) -> Record:
     """The record with all that a report must say."""
-    said = {"description": description, "caveat": CAVEAT, "notes": list(notes)}
+    said: Record = {"description": description, "caveat": CAVEAT, "notes": list(notes)}
     return {"version": version("senselens"), **record, **said}
 
 
-def source(table: Table, finding: Finding) -> Record:
-    """What was read, and how its uses were found."""
+def counts(scored: ScoredUses) -> Record:
+    """What was counted: the uses, their commonest words, and each group's units."""
+    frame = scored.grouped.frame.filter(~pl.col("control"))
+    words = (
+        frame["word"].drop_nulls().value_counts().sort("count", "word", descending=[True, False])
+    )
     return {
-        "input": {"name": table.name, "rows": table.height, "checksum": table.checksum()},
-        "finding": vars(finding) | {"terms": finding.terms and read_terms(finding.terms)},
+        "unit": scored.grouped.unit,
+        "uses": frame.height,
+        "words": words["word"].head(_RECORDED_WORDS).to_list(),
+        "units": {group: len(scored.samples[group]) for group in sorted(scored.samples)},
     }
 
 

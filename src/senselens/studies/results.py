@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from senselens.record import Record
 from senselens.results import Displayed
 from senselens.tables import TableLike, is_frame, like
 from senselens.tables.frames import to_polars
 
 if TYPE_CHECKING:
-    from senselens.studies.measuring import Measured
+    from senselens.studies.scoring import Scoring
 
 CAVEAT = (
     "This measures a model's associations in these texts, "
@@ -55,8 +56,10 @@ class Contrast(Study):
     group that the use is from), `text` (with its target in brackets) and `score`."""
     poles: pl.DataFrame
     """`scale`, and its poles' labels `low` and `high`."""
-    record: dict[str, Any]
-    measured: "Measured | None" = field(default=None, repr=False)
+    record: Record
+    terms: pl.DataFrame | None = None
+    """Where the groups share several words: `term`, then the columns of `table` for it alone."""
+    scoring: "Scoring | None" = field(default=None, repr=False)
     """The scored uses, for `sweep`."""
 
 
@@ -69,9 +72,10 @@ class Sweep(Study):
     """`varied` (layers, template or model), `variant`, then `scale`, `group`, `reference`,
     `difference`, `ci_low`, `ci_high` and `same_sign`."""
     agreement: pl.DataFrame
-    """`scale`, `group`, `reference`, `difference`, `variants`, `sign_agreement` (a share),
-    `smallest`, `largest`."""
-    record: dict[str, Any]
+    """`scale`, `group`, `reference`, `difference`, `variants`, `sign_agreement`, `smallest`,
+    `largest`, and a share for each thing varied, such as `layers_agreement`. `sign_agreement` is
+    the lowest of those shares."""
+    record: Record
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class Probe(Study):
     """The probability that the second sentence follows each text."""
     scales: pl.DataFrame
     """`scale`, `low`, `high`, `first`, `second`, `difference` (second minus first)."""
-    record: dict[str, Any]
+    record: Record
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self._converted(pl.DataFrame.to_dicts))
@@ -105,7 +109,7 @@ class BiasProbe(Study):
     StereoSet `prefers_related`: how often either text beats the unrelated one."""
     scales: pl.DataFrame
     """`task` and `bias_type`, then the columns of `Contrast.table`: stereotype minus other."""
-    record: dict[str, Any]
+    record: Record
 
 
 @dataclass(frozen=True)
@@ -127,4 +131,4 @@ class SenseChange(Study):
     unlisted: pl.DataFrame
     """Uses that fit no listed sense: `cluster`, the `sense` and `definition` that label it,
     `group` and `text`."""
-    record: dict[str, Any]
+    record: Record

@@ -1,7 +1,7 @@
 """Tables in memory: lists, and pandas and Polars frames. pandas is never imported first."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ import xxhash
 
 from senselens.errors import InputError
 from senselens.tables.cells import as_text, inferred_column, plain
-from senselens.tables.table import BATCH_ROWS, Rows, Table, unique_names
+from senselens.tables.table import BATCH_ROWS, Rows, Table, free_name, unique_names
+from senselens.text.uses import Use
 
 
 def is_frame(table: object) -> bool:
@@ -39,24 +40,40 @@ def to_polars(table: Any) -> pl.DataFrame:
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.DataFrame):
-        objects = [series for series in table if series.dtype == pl.Object]
-        return table.with_columns(_from_values(each.name, each.to_list()) for each in objects)
+        if pl.Object not in table.dtypes:
+            return table
+        return _frame(
+            {each.name: each.to_list() if each.dtype == pl.Object else each for each in table}
+        )
     if _is_pandas(table):
         names = unique_names(map(str, table.columns))
-        return pl.DataFrame(
-            {name: _from_pandas(name, table.iloc[:, at]) for at, name in enumerate(names)}
-        )
+        return _frame({name: _from_pandas(table.iloc[:, at]) for at, name in enumerate(names)})
     if isinstance(table, Mapping | bytes) or not isinstance(table, Iterable):
         raise InputError(
             f"A {type(table).__name__} is no table; give a path, a list of texts or a frame."
         )
     items = list(table)
+    if items and all(map(is_frame, items)):  # as pandas reads a file in chunks
+        return pl.concat(map(to_polars, items), how="diagonal_relaxed")
+    if any(isinstance(item, Use) for item in items):
+        items = [item if isinstance(item, Mapping) else {"text": item} for item in items]
     if items and all(isinstance(item, Mapping) for item in items):
         keys = dict.fromkeys(key for item in items for key in item)
-        return pl.DataFrame(
-            [_from_values(str(key), [item.get(key) for item in items]) for key in keys]
-        )
+        return _frame({str(key): [item.get(key) for item in items] for key in keys})
     return _from_values("text", items).to_frame()
+
+
+def frame_columns(frame: Any, names: Collection[str]) -> list[pl.Series]:
+    """Those of the named columns that a pandas or Polars frame has."""
+    held = [name for name in dict.fromkeys(frame.columns) if name in names]
+    return to_polars(frame[held]).get_columns() if _is_pandas(frame) else [frame[n] for n in held]
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN, or one of pandas' own missing values."""
+    if "pandas" in sys.modules:
+        return sys.modules["pandas"].isna(value) is True
+    return value is None or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
 
 
 def like(table: Any, frame: pl.DataFrame) -> Any:
@@ -80,11 +97,28 @@ def _is_pandas(table: object) -> bool:
     return "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame)
 
 
-def _from_pandas(name: str, series: Any) -> pl.Series:
+def _from_pandas(series: Any) -> pl.Series | list[Any]:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
-        return pl.Series(name, series.to_numpy(), nan_to_null=True)
-    values = series.astype(object).where(series.notna(), None).tolist()
-    return _from_values(name, values)
+        return pl.Series(series.to_numpy(), nan_to_null=True)
+    return series.astype(object).where(series.notna(), None).tolist()
+
+
+def _frame(columns: Mapping[str, pl.Series | list[Any]]) -> pl.DataFrame:
+    """A column that holds `Use`s becomes their texts, with columns for their other fields."""
+    spelled = dict(columns)
+    for name, cells in columns.items():
+        if isinstance(cells, list) and any(isinstance(cell, Use) for cell in cells):
+            spelled[name] = [cell.text if isinstance(cell, Use) else cell for cell in cells]
+            for field in ("start", "end", "lemma", "pos"):
+                values = [getattr(c, field) if isinstance(c, Use) else None for c in cells]
+                if any(value is not None for value in values):
+                    spelled[free_name(field, spelled)] = values
+    return pl.DataFrame(
+        {
+            name: _from_values(name, cells) if isinstance(cells, list) else cells
+            for name, cells in spelled.items()
+        }
+    )
 
 
 def _from_values(name: str, values: list[Any]) -> pl.Series:

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
 from senselens.progress import notice
+from senselens.record import Record
 from senselens.store import atomic
+from senselens.tables.source import checksum
 from senselens.tables.table import Rows, Table
 
 _NUMBER = r"^[+-](?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?$"
@@ -20,13 +22,22 @@ def record_path(path: Path) -> Path:
     return path.with_name(path.name + ".json")
 
 
-def read_record(path: Path) -> dict[str, Any]:
+def read_record(path: Path) -> Record:
     """The record that we wrote beside a table, or nothing."""
     try:
         record = json.loads(record_path(path).read_bytes())
     except (OSError, ValueError):
         return {}
-    return record if isinstance(record, dict) and {"version", "output"} <= record.keys() else {}
+    is_ours = isinstance(record, dict) and {"version", "output"} <= record.keys()
+    return cast(Record, record if is_ours else {})
+
+
+def matching_record(path: Path) -> Record:
+    """The record beside a table, unless the table has been changed or replaced since."""
+    if not (path.is_file() and (record := read_record(path))):
+        return {}
+    with path.open("rb") as file:
+        return record if record["output"].get("checksum") == checksum(file) else {}
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
@@ -78,12 +89,12 @@ def without_apostrophes(table: Table, path: Path) -> Table:
         written = read_record(path)["output"]
         header = set(written["apostrophes"]["header"])
         own = {each["column"]: each["except_rows"] for each in written["apostrophes"]["cells"]}
-        checksum = written["checksum"]
+        recorded = written["checksum"]
     except (KeyError, TypeError):
         return table
     if not (header or own):
         return table
-    if checksum != table.checksum():
+    if recorded != table.checksum():
         notice(f"{path} has changed since its record was written, so leading apostrophes stay.")
         return table
     names = [name[1:] if at in header else name for at, name in enumerate(table.schema)]
@@ -100,7 +111,7 @@ def without_apostrophes(table: Table, path: Path) -> Table:
             yield replace(rows, frame=pl.DataFrame(dict(zip(names, cells, strict=True))))
 
     schema = pl.Schema(dict.fromkeys(names, pl.String))
-    return replace(table, schema=schema, batches=batches, checksum=lambda: checksum + " unguarded")
+    return replace(table, schema=schema, batches=batches, checksum=lambda: recorded + " unguarded")
 
 
 def _is_formula(series: pl.Series) -> pl.Series:

@@ -4,7 +4,6 @@ import gzip
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -18,7 +17,7 @@ from senselens.tables.folder import table_files
 from senselens.tables.frames import is_frame, to_polars
 from senselens.tables.jsonl import write_jsonl
 from senselens.tables.parquet import write_parquet
-from senselens.tables.record import Apostrophes, read_record, write_record
+from senselens.tables.record import Apostrophes, read_record, record_path, write_record
 from senselens.tables.source import checksum, table_suffix
 from senselens.tables.table import Table
 from senselens.tables.xlsx import check_fits, write_xlsx
@@ -48,15 +47,25 @@ def check_output(path: FilePath | None, table: Table | None = None) -> None:
         check_fits(table)
 
 
-def check_not_input(table: object, path: FilePath | None) -> None:
-    """Refuse to write over the file that is being read, or over a table of the folder that is."""
-    if path is None or not isinstance(table, str | os.PathLike):
-        return
-    with suppress(OSError):
-        given, written = (Path(each).expanduser().resolve(strict=True) for each in (table, path))
-        is_member = given in written.parents and written in table_files(given)
-        if written.samefile(given) or (is_member and not read_record(written)):
-            raise InputError(f"{path} is the input too; name another file to write.")
+def check_not_input(inputs: Iterable[object], outputs: Iterable[FilePath | None]) -> None:
+    """Refuse an output, or the record beside it, that would replace something that is read.
+
+    Inputs that are no paths are passed over. A folder stands for its tables, but not for the
+    earlier results among them.
+    """
+    paths = [Path(path).expanduser() for path in outputs if path and os.fspath(path) != STDOUT]
+    existing = [each for path in paths for each in (path, record_path(path)) if each.is_file()]
+    for given in inputs if existing else ():
+        if isinstance(given, str | os.PathLike) and os.path.exists(os.path.expanduser(given)):  # noqa: PTH110, PTH111
+            for path in existing:
+                if _holds(Path(given).expanduser().resolve(), path.resolve()):
+                    raise InputError(f"{path} is the input too; name another file to write.")
+
+
+def _holds(given: Path, written: Path) -> bool:
+    if given in written.parents:
+        return written in table_files(given) and not read_record(written)
+    return written.samefile(given)
 
 
 def write_table(

@@ -9,12 +9,11 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from senselens import __version__
 from senselens.downstream.results import Decision, Separation
 from senselens.errors import InputError
-from senselens.studies.methods import CAVEAT
-from senselens.studies.results import BiasProbe, Contrast, SenseChange, Study, Sweep
+from senselens.studies.results import CAVEAT, BiasProbe, Contrast, SenseChange, Study, Sweep
 from senselens.tables.frames import to_polars
+from senselens.version import __version__
 from senselens.views.chart import Chart
 from senselens.views.charts import chart
 from senselens.views.charts.lines import word_shares, words_with_shares
@@ -92,6 +91,8 @@ def _contrast(result: Contrast) -> list[Section]:
         beside = result.table.select("scale", "group", "reference", *controls)
         tables["The same for the control words"] = beside
     tables["Means"] = result.means
+    if result.terms is not None:
+        tables["Each word alone"] = result.terms
     return [
         Section("Differences", chart=chart(result), tables=tables),
         Section("Telling uses", _TELLING, tables={"Uses": result.examples}),

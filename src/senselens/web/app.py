@@ -13,9 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from senselens import __version__
 from senselens.errors import SenselensError
 from senselens.lens import Lens
+from senselens.version import __version__
 from senselens.views import page
 from senselens.views.chart import Spec
 from senselens.views.theme import COLOURS, DARK
@@ -23,6 +23,7 @@ from senselens.web.bodies import MAX_BODY_BYTES, MAX_SCALES
 from senselens.web.explorer import Explorer
 from senselens.web.guards import Guards
 from senselens.web.jobs import Jobs
+from senselens.web.notices import with_controls
 from senselens.web.routes import scales, tables, words
 from senselens.web.routes.answers import Problem, as_json
 from senselens.web.shelf import Shelf
@@ -114,7 +115,7 @@ async def _tidied(shelves: Sequence[Shelf[Any]]) -> AsyncIterator[None]:
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
-    return as_json(Problem(str(error)), 422)
+    return as_json(Problem(with_controls(str(error))), 422)
 
 
 async def _refuse_body(_: Request, error: RequestValidationError) -> Response:

@@ -12,6 +12,7 @@ from senselens.errors import SenselensError
 from senselens.tables import Table
 from senselens.web.bodies import Order
 from senselens.web.explorer import Explorer
+from senselens.web.notices import with_controls
 from senselens.web.outcome import Outcome, work_out
 from senselens.web.shelf import Shelf
 
@@ -55,7 +56,7 @@ class Jobs:
             job.started = True
             job.outcome = work_out(self.explorer, table, order, pause)
         except SenselensError as error:
-            job.error = str(error)
+            job.error = with_controls(str(error))
         except Exception:
             logging.getLogger(__name__).exception("A table could not be scored.")
             job.error = "The server failed; its terminal says why."

@@ -4,21 +4,19 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from senselens import corpus
-from senselens.corpus.word_lists import fitted
+from senselens.corpus.scored import score_runs, text_column
+from senselens.corpus.tasks import adapt_to_table
 from senselens.errors import InputError
 from senselens.lens import Lens
 from senselens.progress import notice
+from senselens.record import Record
 from senselens.scales.scale import Scale
-from senselens.studies import methods
-from senselens.studies.contrasts import contrast
 from senselens.studies.results import Contrast
-from senselens.studies.scored import text_column
 from senselens.tables import Table, open_table, write_table
 from senselens.text.uses import Use
 from senselens.views.chart import ENDINGS, Chart
@@ -40,7 +38,7 @@ _TABLE_ENDINGS = (".csv", ".xlsx", ".parquet", ".csv.json")
 class Outcome:
     scored: pl.DataFrame
     text_column: str | None
-    record: dict[str, Any]
+    record: Record
     contrast: Contrast | None
     charts: dict[str, Chart]
     notices: list[str]
@@ -68,7 +66,7 @@ class Outcome:
 
     def use(self, row: int) -> Use:
         table = open_table(self.scored[row])
-        return next(uses_at(table, np.array([0]), text_column(table, self.text_column, {})))
+        return next(uses_at(table, np.array([0]), text_column(table, self.text_column)))
 
 
 def work_out(
@@ -77,17 +75,17 @@ def work_out(
     """`pause` is told, after each piece, how many uses it had and how many there are in all."""
     lens, scales, order = explorer.lens, explorer.scales(order.scales), _settled(order, table)
     with gathered() as notices:
-        scored, record = _score(lens, table, scales, order, pause)
+        scored = _score(lens, table, scales, order, pause)
+        record = score_runs(scored)[0]
         method, text = lens.method, order.text_column
         charts = {"uses": uses_chart(scored, scales, by=order.by, method=method, text_column=text)}
-        named = replace(open_table(scored), name=table.name)
-        if compared := _compare(lens, named, scales, order, record):
+        if compared := _compare(lens, scored, scales, order, record):
             charts["contrast"] = chart(compared)
     command = commands.for_order(lens, table.name, order)
     return Outcome(scored, text, record, compared, charts, notices, command)
 
 
-def table_file(name: str, frame: pl.DataFrame, record: dict[str, Any] | None = None) -> bytes:
+def table_file(name: str, frame: pl.DataFrame, record: Record | None = None) -> bytes:
     """A table as the commands write it, or the record that they leave beside it."""
     with tempfile.TemporaryDirectory() as folder:
         write_table(frame, Path(folder, name.removesuffix(".json")), record=record)
@@ -103,10 +101,9 @@ def _settled(order: Order, table: Table) -> Order:
 
 def _score(
     lens: Lens, table: Table, scales: list[Scale], order: Order, pause: Callable[[int, int], None]
-) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """The scored table and its record."""
+) -> pl.DataFrame:
     pooling = "mean" if order.whole_text else None
-    task, finding = fitted(
+    task, finding = adapt_to_table(
         table,
         PacedScore(scales=scales, whole_text=pooling, after=lambda steps: pause(steps, total)),
         corpus.Finding(terms=list(order.terms) or None, text_column=order.text_column),
@@ -117,32 +114,21 @@ def _score(
     lengths = [len(use.text) for use in found.uses if use]
     if (total := len(lengths)) > MAX_ROWS or sum(lengths) > MAX_UNPACKED_BYTES:
         raise InputError(f"With {total:,} uses, each in a row with its text, this {TOO_LARGE}")
-    source = {"input": {"name": table.name, "rows": table.height}, "finding": vars(finding)}
-    record = lens.record | task.reader(lens).record | source
-    return corpus.run_to_frame(lens, table, task, finding), record
+    return corpus.run_task(lens, table, task, finding)
 
 
 def _compare(
-    lens: Lens, scored: Table, scales: list[Scale], order: Order, run: dict[str, Any]
+    lens: Lens, scored: pl.DataFrame, scales: list[Scale], order: Order, run: Record
 ) -> Contrast | None:
     """Groups that cannot be compared still have their scores and their chart."""
     if order.by is None:
         return None
-    names, finding = [s.name for s in scales], corpus.Finding(text_column=order.text_column)
     try:
         with gathered():  # those that bear on the result are in its record
-            found = contrast(
-                lens, scored, by=order.by, unit=order.unit, scales=names, finding=finding
-            )
+            found = lens.contrast(scored, by=order.by, unit=order.unit, scales=scales)
     except InputError as error:
         notice(f"The groups were not compared. {error}")
         return None
     for note in found.record["notes"]:
         notice(note)
-    poles = [(scale.name, scale.low.label, scale.high.label) for scale in scales]
-    record = run | found.record | {"finding": run["finding"]}
-    return replace(
-        found,
-        poles=pl.DataFrame(poles, found.poles.schema, orient="row"),
-        record=record | {"description": methods.contrast(record)},
-    )
+    return replace(found, record=found.record | {"input": run["input"], "finding": run["finding"]})

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from senselens.corpus.scoring import Scorer
-from senselens.corpus.task import Score, Values
+from senselens.corpus.score import Scorer
+from senselens.corpus.tasks import ScoreTask, TaskResult
 from senselens.pipeline import Pipeline
 from senselens.text.uses import Use
 
@@ -15,7 +15,7 @@ _CHARACTERS = {"cpu": 2000, "cuda": 200_000}
 
 
 @dataclass(frozen=True, kw_only=True)
-class PacedScore(Score):
+class PacedScore(ScoreTask):
     after: Callable[[int], None]
     """Told the size of each piece that is done. An error that it raises ends the run."""
 
@@ -29,14 +29,14 @@ class _PacedScorer(Scorer):
         self._after = task.after
         self._size = _CHARACTERS.get(lens.encoder.device.type, _CHARACTERS["cpu"])
 
-    def read(self, uses: Sequence[Use]) -> Values:
+    def read(self, uses: Sequence[Use]) -> TaskResult:
         frames, problems = [], dict[int, str]()
         for piece in _pieces(uses, self._size):
             values = super().read(uses[piece])
             frames.append(values.frame)
             problems |= {piece.start + at: problem for at, problem in values.problems.items()}
             self._after(values.frame.height)
-        return Values(pl.concat(frames), problems)
+        return TaskResult(pl.concat(frames), problems)
 
 
 def _pieces(uses: Sequence[Use], size: int) -> Iterator[slice]:

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from senselens import corpus
-from senselens.corpus.shards import TEXT_COLUMNS, Layout
-from senselens.corpus.word_lists import fitted
+from senselens.corpus.shards import TEXT_COLUMNS, ColumnRoles
+from senselens.corpus.tasks import adapt_to_table
 from senselens.errors import InputError
 from senselens.tables import Rows, Table, as_text
 from senselens.tables.folder import TABLE_SUFFIXES
@@ -74,7 +74,8 @@ def read_upload(name: str, content: bytes) -> Upload:
 def usual_text_column(table: Table) -> str | None:
     """The column that `score` reads unasked: the texts, or the words of a word list."""
     return (
-        table.find(*TEXT_COLUMNS) or fitted(table, corpus.Score(), corpus.Finding())[1].text_column
+        table.find(*TEXT_COLUMNS)
+        or adapt_to_table(table, corpus.ScoreTask(), corpus.Finding())[1].text_column
     )
 
 
@@ -109,7 +110,7 @@ def _describe(table: Table, notices: list[str]) -> Description:
     cells = {series.name: as_text(series).fill_null("") for series in frame}
     longest = max(cells, key=lambda name: cells[name].str.len_bytes().sum())
     text = usual_text_column(table) or longest
-    layout = Layout.of(table, corpus.Finding(text_column=text))
+    layout = ColumnRoles.of(table, corpus.Finding(text_column=text))
     marked = [bool(_MARKED.search(cell)) for cell in cells[text].head(100)]
     named = layout.dwug_offsets or any(layout.roles[role] for role in ("word", "target", "start"))
     first = zip(*(series.head(_PREVIEW) for series in cells.values()), strict=True)

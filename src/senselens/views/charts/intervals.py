@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from senselens.record import Record
 from senselens.tables.frames import to_polars
 from senselens.views.chart import Chart, Spec
 from senselens.views.charts import parts
@@ -116,7 +117,7 @@ def _subject(table: pl.DataFrame) -> str:
     return f"{group} compared with “{parts.label(references[0])}”"
 
 
-def _axis(record: Row) -> str:
+def _axis(record: Record) -> str:
     return f"Difference ({parts.unit(parts.method_of(record))})"
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from senselens.corpus.scored import uses_of_rows
 from senselens.errors import InputError
 from senselens.stats.labels import in_order
-from senselens.studies.grouped import labels, some_columns
-from senselens.studies.scored import quoted_uses
+from senselens.studies.grouped import labels, read_columns
 from senselens.tables import Rows, Table, our_column
 from senselens.text.uses import Use
 from senselens.views.charts.parts import distinct, excerpt, label, short
@@ -34,7 +34,7 @@ class Scored:
         """Past `most` groups, the smallest become one."""
         columns = [our_column(table.schema, name) or table.require(name) for name in scales]
         grouping = None if by is None else table.require(by)
-        read = some_columns(table, [grouping, *columns])
+        read = read_columns(table, [grouping, *columns])
         scores = np.column_stack([read.floats(column) for column in columns]).astype(np.float32)
         rows = np.flatnonzero(np.isfinite(scores).all(axis=1))
         if not len(rows):
@@ -66,7 +66,7 @@ def uses_at(table: Table, rows: np.ndarray, text: str | None) -> Iterator[Use]:
         wanted = rows[(rows >= first) & (rows < first + batch.frame.height)] - first
         first += batch.frame.height
         part = Rows(batch.name, batch.frame[wanted], [batch.numbers[at] for at in wanted])
-        yield from map(Use.unbracketed, quoted_uses(part, text or table.find("word")))
+        yield from map(Use.unbracketed, uses_of_rows(part, text or table.find("word"), {}))
 
 
 def caption(use: Use, length: int) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from senselens.corpus import scored as scored_tables
 from senselens.errors import InputError
 from senselens.results import OnScale
 from senselens.scales.scale import Scale
-from senselens.studies import scored as scored_tables
 from senselens.tables import TableLike, open_table
 from senselens.text.uses import Use
 from senselens.views.chart import Chart, Spec
@@ -48,7 +48,7 @@ def uses_chart(
     scored = Scored.of(opened, [scale.scale for scale in shown], by, _MAX_LANES // len(shown))
     is_plane = len(shown) == 2 and len(scored.names) <= COLOURS
     picks = scored.sample(MAX_POINTS if is_plane else MAX_POINTS // len(shown))
-    text = scored_tables.text_column(opened, text_column, scored_tables.score_record(table))
+    text = scored_tables.text_column(opened, text_column, *scored_tables.score_runs(table)[:1])
     uses = list(uses_at(opened, scored.rows[picks], text))
     points = [
         {"at": at, "row": int(scored.rows[at]), "use": caption(use, 160)}

@@ -1,0 +1,1 @@
+"""How a group word sways a model's own predictions."""

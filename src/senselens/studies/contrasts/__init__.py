@@ -1,0 +1,1 @@
+"""How groups differ on scales, and whether the difference is robust."""

@@ -1,0 +1,158 @@
+"""`contrast`: how groups differ on scales."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from senselens import corpus, stats
+from senselens.corpus.query import read_terms
+from senselens.corpus.tasks import whole_text_pooling
+from senselens.pipeline import Pipeline
+from senselens.record import Record
+from senselens.scales.catalogue import ScaleNames
+from senselens.settings import FilePath
+from senselens.stats.labels import in_order, listed
+from senselens.studies import controls, groups, methods
+from senselens.studies.contrasts import terms as by_term
+from senselens.studies.design import Design
+from senselens.studies.grouped import Notes
+from senselens.studies.groups import GroupPair
+from senselens.studies.results import Contrast
+from senselens.studies.scored_uses import ScoredUses
+from senselens.studies.scoring import Scoring, score_table, scoring_again
+from senselens.studies.templates import Slots
+from senselens.studies.units import with_units
+from senselens.tables import TableLike
+
+POLE_RESAMPLES = 200
+
+Samples = Sequence[tuple[stats.Sample, stats.Sample]]
+
+
+def contrast(
+    lens: Pipeline,
+    table: TableLike,
+    *,
+    by: str,
+    scales: ScaleNames = None,
+    reference: object = None,
+    all_pairs: bool = False,
+    unit: str | None = None,
+    templates: str | Sequence[str] = (),
+    slots: Slots | None = None,
+    control: FilePath | Iterable[str] | None = None,
+    word: str | None = None,
+    terms: FilePath | Iterable[str] | None = None,
+    finding: corpus.Finding | None = None,
+    reading: str | None = None,
+    mask: bool = False,
+    whole_text: bool | str = False,
+    rescore: bool = False,
+    resample_poles: bool = False,
+    resamples: int = stats.RESAMPLES,
+    seed: int = 0,
+) -> Contrast:
+    """Compare each group of the column `by` with the reference: the first that is large enough.
+
+    `table` holds uses, words to set into `templates`, or what `score` wrote. A unit counts once
+    however many uses it has, and is paired if it is in both groups. By default it is a column that
+    clusters the scores, else the text, or the word that is set into templates. `control` words go
+    through the same comparison.
+    """
+    stats.check_resampling(resamples, seed)
+    design = Design(
+        by=by,
+        unit=unit,
+        templates=[templates] if isinstance(templates, str) else list(templates),
+        slots=slots or {},
+        control=[] if control is None else read_terms(control),
+        finding=corpus.Finding.of(finding, word=word, terms=terms),
+        task=corpus.ScoreTask(
+            scales=scales,
+            mask=mask,
+            whole_text=whole_text_pooling(whole_text),
+            vectors=resample_poles,
+        ),
+        reading=reading,
+        rescore=rescore,
+    ).with_mask_target()
+    notes = Notes()
+    pairs_of = partial(groups.checked_pairs, reference=reference, all_pairs=all_pairs)
+    scoring = score_table(lens, table, design, notes, check=pairs_of)
+    scored = with_units(scoring.scored, unit, notes)
+    pairs = pairs_of(scored.grouped)
+    _note_groups(scored, pairs, notes)
+
+    samples = by_term.samples_of(scored, pairs)
+    added = _pole_variance(scoring, scored, pairs, seed, notes) if resample_poles else 0.0
+    found = groups.difference_table(
+        scored.scales, pairs, samples, resamples=resamples, seed=seed, added_variance=added
+    )
+    if design.control:
+        beside = scored.control_differences(pairs, resamples=resamples, seed=seed)
+        found = controls.beside(found, beside, notes)
+    has_mix = by_term.has_a_mix(scored)
+    record: Record = scoring.record | methods.counts(scored)
+    record |= {
+        "command": "contrast",
+        "paired_units": max(len(np.intersect1d(a.units, b.units)) for a, b in samples),
+        "mix_held_fixed": has_mix,
+        "poles_resampled": resample_poles,
+        "resamples": resamples,
+        "seed": seed,
+    }
+    return Contrast(
+        table=groups.by_scale(found, scored.scales),
+        means=groups.by_scale(
+            groups.mean_table(scored.scales, _means(pairs, samples)), scored.scales
+        ),
+        examples=groups.by_scale(scored.examples(pairs), scored.scales),
+        poles=scoring.poles,
+        record=methods.described(record, methods.contrast(record), notes),
+        terms=by_term.word_table(scored, pairs, resamples=resamples, seed=seed)
+        if has_mix
+        else None,
+        scoring=replace(scoring, scored=replace(scored, vectors=None)),
+    ).like(table)
+
+
+def _note_groups(scored: ScoredUses, pairs: Sequence[GroupPair], notes: Notes) -> None:
+    order = in_order(scored.samples)
+    groups.note_spellings(order, notes)
+    if by_term.has_a_mix(scored):
+        by_term.note_unshared(scored, pairs, notes)
+    if problem := groups.too_few({group: len(scored.samples[group]) for group in order}):
+        notes.add(f"Some rows have no interval or p-value: there are {problem}.")
+
+
+def _means(pairs: Sequence[GroupPair], samples: Samples) -> dict[str, stats.Sample]:
+    """Each group's units, placed so that their means differ as the main table says."""
+    reference, base = pairs[0][1], samples[0][1]
+    return {reference: base} | {
+        group: stats.Sample(own.values - other.mean + base.mean, own.units)
+        for (group, against), (own, other) in zip(pairs, samples, strict=True)
+        if against == reference
+    }
+
+
+def _pole_variance(
+    scoring: Scoring, scored: ScoredUses, pairs: Sequence[GroupPair], seed: int, notes: Notes
+) -> np.ndarray:
+    """How much each difference varies when its poles' members are drawn again: (pairs, scales)."""
+    lens, task = scoring_again(scoring, "Resampling poles")
+    assert scored.vectors is not None
+    as_vectors = replace(scored, scores=scored.vectors, scales=[""] * scored.vectors.shape[1])
+    gaps = np.array([own.mean - other.mean for own, other in by_term.samples_of(as_vectors, pairs)])
+    builder = task.reader(lens).builder
+    variance, fixed = np.zeros((len(pairs), len(scored.scales))), []
+    for column, scale in enumerate(lens.catalogue.named(task.scales)):
+        weights = builder.resampled(scale, POLE_RESAMPLES, np.random.default_rng(seed))
+        if weights is None:
+            fixed.append(scale.name)
+        else:
+            variance[:, column] = (gaps @ weights.T).var(axis=1, ddof=1)
+    if fixed:
+        notes.add(f"The poles of {listed(fixed)} have no members to draw again.")
+    return variance

@@ -1,0 +1,166 @@
+"""What counts once in a study: the text, unless a column such as the writer clusters the scores."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from senselens import stats
+from senselens.corpus.scored import TARGET_COLUMNS, unprefixed
+from senselens.studies.grouped import ROW, TERM, TEXT, GroupedUses, Notes
+from senselens.studies.scored_uses import ScoredUses
+
+# Where groups are made of whole clusters, overlooking one costs false findings, so weak evidence
+# is enough. A column that cuts across the groups must show clearly that it matters.
+_P_NESTED, _P_CROSSED = 0.25, 0.001
+_NESTED_SHARE = 0.8
+_ENOUGH_LEVELS = 10
+_GROUPS_TESTED = 5
+_NO_UNITS = (*TARGET_COLUMNS, "status", "note", "pos", "sense", "sense_key", "definition")
+_WORDS = (TERM, "word", "lemma")
+_SOURCES = re.compile(
+    r"author|writer|speaker|user|participant|respondent|account|post|article|doc|file|thread", re.I
+)
+
+
+@dataclass(frozen=True)
+class _Clustering:
+    """How far a column's values cluster the texts' influence on the estimate."""
+
+    column: str
+    design_effect: float
+    """The factor by which counting texts would understate the variance."""
+    p: float
+    is_nested: bool
+    is_testable: bool
+
+
+def with_units(
+    scored: ScoredUses, unit: str | None, notes: Notes, *, influence: np.ndarray | None = None
+) -> ScoredUses:
+    """The uses with their final units, and each copy of a text counted once.
+
+    `unit` is the user's choice. `influence` is (uses, columns): what each use adds to the
+    estimates, by default to the differences between groups.
+    """
+    grouped = scored.grouped
+    if grouped.columns is None:
+        return scored
+    if unit is None and (column := _clustering_column(scored, influence, notes)):
+        # A text without a label stands alone, so that no row is lost to a choice of ours.
+        labels = pl.coalesce("=" + pl.lit(grouped.column(column)), "text")
+        grouped = replace(grouped, frame=grouped.frame.with_columns(unit=labels), unit=column)
+        notes.add(
+            f"Texts with the same {column} score alike, so each {column} counts once; "
+            "`unit='text'` counts texts."
+        )
+    return _without_copies(replace(scored, grouped=grouped), notes)
+
+
+def _without_copies(scored: ScoredUses, notes: Notes) -> ScoredUses:
+    """A text that stands under several units of a group stays with one of them."""
+    frame = scored.grouped.frame
+    if scored.grouped.unit in (TEXT, ROW):
+        return scored
+    first_unit = pl.min("unit").over("text", "group", "word", "control")
+    kept = frame.select(pl.col("unit") == first_unit).to_series()
+    if kept.all():
+        return scored
+    notes.add(f"{(~kept).sum():,} uses are in copies of other texts, which count once.")
+    return scored.take(kept)
+
+
+def _clustering_column(
+    scored: ScoredUses, influence: np.ndarray | None, notes: Notes
+) -> str | None:
+    grouped, own = scored.grouped, ~scored.grouped.frame["control"].to_numpy()
+    if not (columns := _candidates(scored)):
+        return None
+    # One row for each text and group, which is what would otherwise be counted.
+    frame = grouped.frame.with_row_index().filter(own)
+    texts = frame.select(pl.struct("text", "group").rank("dense")).to_series().to_numpy()
+    firsts = frame["index"].to_numpy()[np.unique(texts, return_index=True)[1]]
+    groups = grouped.frame["group"].gather(firsts).rank("dense").to_numpy().astype(int) - 1
+    values = stats.sample((scored.scores if influence is None else influence)[own], texts).values
+    if influence is None:
+        values = _influence_on_differences(values, groups)
+    found = (
+        _clustering(name, grouped.column(name).gather(firsts), groups, values) for name in columns
+    )
+    for each in sorted(filter(None, found), key=lambda each: -each.design_effect):
+        if each.is_testable and each.p < (_P_NESTED if each.is_nested else _P_CROSSED):
+            return each.column
+        if each.is_nested and each.p < _P_CROSSED and unprefixed(each.column).lower() not in _WORDS:
+            if _SOURCES.search(each.column):
+                return each.column
+            notes.add(
+                f"The scores also differ by {each.column}, which has too few values to be the "
+                f"unit, so the result speaks only of these values of {each.column}."
+            )
+    return None
+
+
+def _candidates(scored: ScoredUses) -> list[str]:
+    grouped: GroupedUses = scored.grouped
+    assert grouped.columns is not None
+    by = grouped.columns.find(grouped.by)
+    passed_over = {
+        *_NO_UNITS,
+        *map(str.lower, scored.scales),
+        *(_WORDS if grouped.shares_words else ()),
+    }
+    return [
+        series.name
+        for series in grouped.columns.frame
+        if series.name != by
+        and unprefixed(series.name).lower() not in passed_over
+        and not series.name.startswith("top_")
+        and series.alias("").drop_nulls().is_duplicated().any()
+    ]
+
+
+def _influence_on_differences(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each text's residual times its centred membership of the largest groups."""
+    residuals = scores - stats.sample(scores, groups).values[groups]
+    largest = np.argsort(-np.bincount(groups), kind="stable")[:-1][:_GROUPS_TESTED]
+    members = groups[:, None] == largest
+    return ((members - members.mean(axis=0))[:, :, None] * residuals[:, None]).reshape(
+        len(scores), -1
+    )
+
+
+def _clustering(
+    column: str, labels: pl.Series, groups: np.ndarray, influence: np.ndarray
+) -> _Clustering | None:
+    """A one-way analysis of variance of the influence (texts, columns) by the labels."""
+    known = labels.is_not_null().to_numpy()
+    if 2 * known.sum() < len(known) or not influence.size:
+        return None
+    levels = labels.drop_nulls().rank("dense").to_numpy().astype(int) - 1
+    groups, influence, sizes = groups[known], influence[known], np.bincount(levels)
+    cells = np.unique(levels * (groups.max() + 1) + groups)
+    cell_levels, cell_groups = np.divmod(cells, groups.max() + 1)
+    repeated = sizes * (sizes > 1)
+    is_nested = repeated @ (np.bincount(cell_levels) == 1) >= _NESTED_SHARE * repeated.sum()
+    between_df = len(sizes) - (len(np.unique(groups)) if is_nested else 1)
+    within_df = len(levels) - len(sizes)
+    if between_df < 1 or within_df < 1:
+        return None
+    means = stats.sample(influence, levels).values
+    between = sizes @ (means - influence.mean(axis=0)) ** 2 / between_df
+    within = ((influence - means[levels]) ** 2).sum(axis=0) / within_df
+    ratio = (between / np.maximum(within, 1e-9 * between + 1e-30)).max()
+    correlation = (ratio - 1) / (ratio - 1 + sizes.mean())
+    fills_two_groups = (np.bincount(cell_groups) >= stats.MIN_UNITS).sum() >= 2
+    is_testable = len(sizes) >= _ENOUGH_LEVELS and (
+        fills_two_groups or not is_nested or groups.max() >= _GROUPS_TESTED
+    )
+    return _Clustering(
+        column,
+        design_effect=1 + (sizes @ sizes / sizes.sum() - 1) * correlation,
+        p=special.fdtrc(between_df, within_df, ratio) * influence.shape[1] ** 0.5,
+        is_nested=bool(is_nested),
+        is_testable=bool(is_testable),
+    )
