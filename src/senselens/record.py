@@ -73,6 +73,9 @@ class Record(TypedDict, total=False):
     column: str | None
     start: str | None
     """The column of ratings and the seed scale of a fit."""
+    classes: str
+    decision: dict[str, Any]
+    """Where a classifier's classes came from, and the decision that was explained."""
     resamples: int
     seed: int
     description: str

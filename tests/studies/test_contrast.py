@@ -111,7 +111,7 @@ def test_a_users_start_and_end_beside_whole_texts_mark_no_target():
 def test_units_are_texts_unless_named_and_row_order_does_not_matter():
     table = scored(["a", "b"] * 30, author=[row % 12 for row in range(60)])
     once = studies.contrast(NO_MODEL, table, by="party").table
-    moved = table.with_columns(pl.col("text").str.replace(r"\[Word\] number", "Word [number]"))
+    moved = table.with_columns(pl.col("text").str.replace(" number", "  NUMBER") + "!")
     twice = pl.concat([table, moved]).sample(fraction=1, shuffle=True, seed=0)
     assert_frame_equal(studies.contrast(NO_MODEL, twice, by="party").table, once)
     assert once["n_group"][0] == 30
@@ -214,10 +214,11 @@ def test_scored_uses_of_one_text_are_one_unit_under_any_header(tiny_lens, uses, 
     options = {"scales": SCALES, "terms": ["the"], "finding": finding}
     frame = tiny_lens.score(uses.rename({"text": "body"}), **options)
     tiny_lens.score(uses.rename({"text": "body"}), out=(path := tmp_path / "s.csv"), **options)
-    for table, named in ((path, None), (frame, finding)):
+    bare = frame.with_columns(pl.col(SCALES).round(2))  # no longer known by its record
+    for table, named in ((path, None), (frame, None), (bare, finding)):
         found = studies.contrast(NO_MODEL, table, by="party", finding=named)
         assert (found.record["uses"], found.table["n_group"][0]) == (32, 8)
-    assert "each row is a unit" in studies.contrast(NO_MODEL, frame, by="party").record["notes"][0]
+    assert "each row is a unit" in studies.contrast(NO_MODEL, bare, by="party").record["notes"][0]
 
 
 def test_a_users_own_status_and_numbers_are_no_scores(uses):

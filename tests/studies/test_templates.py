@@ -141,8 +141,11 @@ def test_each_variant_of_a_sweep_is_that_contrast(contrast, tiny_model):
     differences = [each.table["difference"][0] for each in expected]
     assert found.table["variant"].to_list() == [other, "1", "3", *TEMPLATES]
     assert found.table["difference"].to_list() == pytest.approx(differences, abs=1e-3)
-    same = sum(each * main.table["difference"][0] > 0 for each in differences)
-    assert found.agreement.row(0)[4:6] == (5, same / 5)
+    same = [each * main.table["difference"][0] > 0 for each in differences]
+    shares = {"model": same[0], "layers": sum(same[1:3]) / 2, "template": sum(same[3:]) / 2}
+    agreement = found.agreement.row(0, named=True)
+    assert {kind: agreement[f"{kind}_agreement"] for kind in shares} == shares
+    assert (agreement["variants"], agreement["sign_agreement"]) == (5, min(shares.values()))
 
 
 def test_a_sweep_needs_the_model():

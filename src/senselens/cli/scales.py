@@ -8,6 +8,7 @@ import typer
 
 from senselens.cli.options import Output, with_lens_options
 from senselens.errors import InputError
+from senselens.record import Record
 from senselens.settings import Settings
 
 if TYPE_CHECKING:
@@ -245,7 +246,7 @@ def _write(
     scales: Sequence["Scale"],
     output: Path | None,
     lens: "Lens | None" = None,
-    record: dict[str, Any] | None = None,
+    record: Record | None = None,
 ) -> None:
     """Only a built space needs the model."""
     from dataclasses import replace

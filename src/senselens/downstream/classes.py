@@ -1,7 +1,6 @@
 """The scales that most separate a classifier's classes (SensePOLAR's section 4.2)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +15,7 @@ from senselens.downstream.states import HeadInputs
 from senselens.downstream.tasks import Classification
 from senselens.errors import InputError
 from senselens.progress import notice
+from senselens.record import Record
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import METHODS, check_choice
@@ -64,13 +64,12 @@ def separation(
     return Separation(like(table, frame), _record(model, examples, method) | {"notes": notes})
 
 
-def _record(model: FineTuned, examples: Examples, method: str) -> dict[str, Any]:
+def _record(model: FineTuned, examples: Examples, method: str) -> Record:
     source = f"the column {examples.label!r}" if examples.label else "the model's predictions"
     return model.lens.record | {
         "method": method,
         "unit": _UNITS[method],
-        "table": examples.rows.name,
-        "texts": len(examples.texts),
+        "input": {"name": examples.rows.name, "rows": len(examples.texts)},
         "classes": source,
         "description": (
             f"Each text's first token was read at the model's last layer. Classes came from "

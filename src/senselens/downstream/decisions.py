@@ -79,7 +79,7 @@ def decision(
         record=model.lens.record | {"description": _description(origin), "caveat": CAVEAT},
     )
     said = {name: value for name, value in found.to_dict().items() if name != "scales"}
-    return replace(found, record=found.record | said)
+    return replace(found, record=found.record | {"decision": said})
 
 
 def _outcome(model: FineTuned, states: HeadInputs) -> _Outcome:

@@ -73,7 +73,7 @@ def fit(
         first = starts[best]
         if np.cov(offsets @ axes[best], values)[0, 1] < 0:
             first = Scale(first.name, first.high, first.low)
-    record = {"command": "scales fit", "column": column, "start": first and first.name}
+    record: Record = {"command": "scales fit", "column": column, "start": first and first.name}
     return FittedScale(
         _scale(name or column, terms, values, first),
         stats.correlation(predicted, values),
