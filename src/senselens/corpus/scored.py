@@ -15,6 +15,7 @@ from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.corpus.targets import OK
 from senselens.record import Record
 from senselens.tables import Rows, Table, TableLike, as_text, our_column
+from senselens.tables.cells import parse_numbers
 from senselens.tables.frames import frame_columns, is_frame
 from senselens.tables.record import matching_record
 from senselens.tables.table import PREFIX
@@ -104,10 +105,7 @@ def uses_of_rows(rows: Rows, text: str | None, shared: dict[str, str]) -> Iterat
     """Without offsets of ours, a use has an empty target."""
     target, *sides = (our_column(rows.frame.columns, name) for name in TARGET_COLUMNS)
     starts, ends = (  # beside whole texts, a start and an end are the user's own
-        as_text(rows.frame[side])
-        .cast(pl.Float64, strict=False)
-        .cast(pl.Int64, strict=False)
-        .fill_null(0)
+        np.nan_to_num(parse_numbers(rows.frame[side])[0]).astype(int).tolist()
         if target and side
         else [0] * rows.frame.height
         for side in sides

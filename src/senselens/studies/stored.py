@@ -24,6 +24,7 @@ from senselens.studies.grouped import ROW, TEXT, GroupedUses, Notes, labels, rea
 from senselens.studies.lemmas import with_words
 from senselens.studies.scored_uses import ScoredUses
 from senselens.tables import Table, TableLike, our_column
+from senselens.tables.cells import parse_numbers
 from senselens.text.targets import fold
 
 _MASKS = ("[MASK]", "<mask>")
@@ -335,5 +336,5 @@ def _other_numbers(table: Table, columns: Sequence[str], known: Sequence[str]) -
         if name not in known
         and not name.startswith(_OTHER_COLUMNS)
         and not first[column].dtype.is_nested()
-        and first[column].cast(pl.Float64, strict=False).count()
+        and np.isfinite(parse_numbers(first[column])[0]).any()
     ]

@@ -132,7 +132,7 @@ def group_words(
         control=is_control,
         status=pl.Series(["ok" if use else "no word" for use in uses], dtype=pl.String),
     )
-    return GroupedUses.of(frame, uses, by, unit_column)
+    return GroupedUses.of(frame, uses, by, unit_column.strip())
 
 
 def _slot_words(slot: str, given: str | Sequence[str]) -> list[str]:
@@ -163,7 +163,7 @@ def _check_size(texts: int) -> None:
 
 def _sheet(rows: Rows, placed: pl.DataFrame, lists: Mapping[str, list[str]]) -> pl.DataFrame:
     """A row per text to be made: the table's columns, the template and the listed slots."""
-    frame = pl.DataFrame({name: strings(rows, name) for name in rows.frame.columns})
+    frame = pl.DataFrame({_literal(name): strings(rows, name) for name in rows.frame.columns})
     frame = frame[placed["row"]].with_columns(placed[_TEMPLATE])
     if find_column(frame.columns, "template") is None:
         frame = frame.with_columns(template=_TEMPLATE)
@@ -194,7 +194,12 @@ def _slot_columns(
 
 def _column(frame: pl.DataFrame, name: str) -> str:
     own = [column for column in frame.columns if not column.startswith("senselens_")]
-    return Rows("The table with its slots", frame.select(own), ()).require(name)
+    return Rows("The table with its slots", frame.select(own), ()).require(_literal(name))
+
+
+def _literal(name: str) -> str:
+    """A name that Polars does not take for a pattern. Headers match with or without the space."""
+    return f" {name}" if name.startswith(("^", "*")) else name
 
 
 def _varying(
