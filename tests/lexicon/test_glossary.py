@@ -77,7 +77,7 @@ def test_a_damaged_cache_is_built_again(glossary, own_cache):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("word,definition\na,b\n\nc,\n,d\n", "row 4 has no definition, row 5 has no word"),
+        ("word,definition\na,b\n\nc,\n,d\n", "row 5 has no word"),
         ("word,text\na,b\n", "no column 'definition'"),
         ("word,definition\n", "no entries"),
     ],
@@ -93,3 +93,10 @@ def test_missing_and_huge_files_are_refused(glossary, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
     with pytest.raises(InputError, match="give a part"):
         glossary()
+
+
+def test_an_acronym_is_a_second_form_and_undefined_terms_are_left_out(glossary, caplog):
+    terms = glossary("term,definition\nRing Buffer (RB),a queue\nreplica,\nlog (file),a record\n")
+    assert [sense.lemma for sense in terms.all_senses()] == ["Ring Buffer", "RB", "log"]
+    assert terms.senses("ring buffer")[0].concept == terms.senses("RB")[0].concept
+    assert "no definition of 'replica'" in caplog.text

@@ -80,3 +80,20 @@ def test_a_broken_file_is_refused(path, content):
     path.write_text(content, "utf-8")
     with pytest.raises(InputError, match="not valid WN-LMF"):
         open_dictionary(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("escaped", ["four-o-ap-clock", "four--o-apos-clock"])
+def test_a_byte_order_mark_and_each_editions_escapes(tmp_path, encoding, escaped):
+    path = tmp_path / "oewn.xml"
+    path.write_text(
+        f"""<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE LexicalResource SYSTEM "http://globalwordnet.github.io/schemas/WN-LMF-1.1.dtd">
+<LexicalResource><Lexicon id="oewn" label="x" language="en" email="x" license="x" version="1">
+<LexicalEntry id="e"><Lemma writtenForm="four-o'clock" partOfSpeech="n"/>
+<Sense id="oewn-{escaped}__1.20.00.." synset="s"/></LexicalEntry>
+<Synset id="s" ili="" partOfSpeech="n"><Definition>a plant</Definition></Synset>
+</Lexicon></LexicalResource>""",
+        encoding,
+    )
+    assert [sense.key for sense in open_dictionary(path).all_senses()] == ["four-o'clock%1:20:00::"]

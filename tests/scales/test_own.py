@@ -7,6 +7,7 @@ from senselens.errors import InputError
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.scales.catalogue import Catalogue
 from senselens.scales.files.export import long_form, pole_record
+from senselens.scales.files.ratings import read_items
 from senselens.scales.files.read import read_scales
 from senselens.settings import Settings
 from senselens.tables import write_table
@@ -79,12 +80,12 @@ def test_a_definition_chooses_the_sense(read):
 def test_all_faults_are_told_at_once_by_row(read):
     with pytest.raises(InputError) as error:
         read(
-            "scale,pole,word,sense,pos,rating\na,low,shy,77,a,\na,up,bold,,,\na,high,zzxqy,,,\n"
+            "scale,pole,word,sense,pos,rating\na,low,shy,77,a,\na,up,bold,,,\na,high,bravery,,v,\n"
             "a,high,light,1,,\na,high,bold,shy.a.01,,\n,low,meek,,,\nb,low,bad,,,\n"
             "a,high,brave,,,much\na,low,,,,\nc,low,big,1,a,\nc,high,large,1,a,\n"
         )
     lines = {line.split(":")[0].strip(): line for line in str(error.value).splitlines()[1:]}
-    causes = {2: "shy.a.77", 3: "'up'", 4: "lacks 'zzxqy'", 5: "ambiguous", 6: "not of 'bold'"}
+    causes = {2: "shy.a.77", 3: "'up'", 4: "check its pos", 5: "ambiguous", 6: "not of 'bold'"}
     causes |= {7: "no scale", 8: "no high pole", 9: "no number", 10: "no word", 12: "mean the same"}
     assert list(lines) == [f"row {row}" for row in causes]
     assert all(cause in lines[f"row {row}"] for row, cause in causes.items())
@@ -179,3 +180,77 @@ def test_a_glossary_comes_before_wordnet(write):
     assert scale.high.senses[0].lemma == "calm"
     (by_key,) = catalogue.named([f"{open_dictionary(glossary).sense('salty.x.01').key}:calm"])
     assert by_key.terms == scale.terms
+
+
+def words(pole):
+    return [term.word for term in pole.terms]
+
+
+def test_pronouns_and_unlisted_words_are_read_in_neutral_sentences(read, caplog):
+    scales = read("man,woman\nhe,she\nlavish,unmoneyful\n")
+    assert [term.is_bare for term in scales["he:she"].terms] == [True, True]
+    assert [term.is_bare for term in scales["lavish:unmoneyful"].terms] == [False, True]
+    assert "lacks 'unmoneyful', so it is read in neutral sentences" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("s.csv", "word,category,sentiment\nsafe,care,virtue\nabuse,care,vice\n"),
+        ("s.csv", "scale,pole,word\ncare,low,abus*\ncare,high,safe*\n"),
+        ("s.csv", "scale,pole,word\ncare,low,abuse#n#1\ncare,high,safe_2\n"),
+        ("s.dic", "%\n1\tcareVirtue\n2\tcareVice\n3\tGeneral\n%\nsafe*\t1\nabus*\t2\nethic*\t3\n"),
+        ("s.json", '{"care.virtue": ["safe"], "care.vice": ["abuse"]}'),
+    ],
+)
+def test_published_lists_load_as_they_are(read, name, content):
+    (scale,) = read(content, name).values()
+    assert (scale.name, words(scale.low), words(scale.high)) == ("care", ["abuse"], ["safe"])
+
+
+def test_two_named_lists_are_one_scale(wordnet):
+    (scale,) = read_scales({"dirty": ["mud", "dust", "soot"], "clean": ["soap"]}, wordnet)
+    assert (scale.name, words(scale.high)) == ("dirty:clean", ["soap"])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "[ 'It\\'s neat.', 'So neat.']",
+        "['It's neat.', 'So neat.']",
+        "['It's neat.' 'So neat.']",
+        """c("It's neat.", "So neat.")""",
+    ],
+)
+def test_a_list_literal_is_a_list_of_examples(wordnet, cell):
+    poles = {"low": ["messy"], "high": [{"word": "neat_1", "examples": cell}]}
+    (scale,) = read_scales({"order": poles}, wordnet)
+    assert marked(scale.high) == ["It's [neat].", "So [neat]."]
+
+
+@pytest.mark.parametrize(
+    ("name", "high", "low"),
+    [("Courage", "brave", "cowardly"), ("Warmth", "warm", "cold"), ("Fear", "fearful", "fearless")],
+)
+def test_a_named_scale_rises_towards_its_name(read, caplog, name, high, low):
+    for pair in (f"{high};{low}", f"{low};{high}"):
+        assert words(read(f"Dictionary;Term1;Term2\n{name};{pair}\n")[name].high) == [high]
+    assert f"{name} runs from {low} (low) to {high} (high)" in caplog.text
+    assert words(read(f"scale;low;high\n{name};{high};{low}\n")[name].high) == [low]
+    assert "check that the poles are right" in caplog.text
+
+
+RATED = ",size_mean\nant,1\naverage,4\ncat,3\nhorse,7\nwhale,9\n"
+
+
+def test_row_names_are_the_rated_words(tmp_path, wordnet):
+    (tmp_path / "r.csv").write_text(RATED)
+    terms, ratings = read_items(tmp_path / "r.csv", wordnet).rated("size")
+    assert (terms[1].word, ratings.tolist()) == ("average", [1, 4, 3, 7, 9])
+
+
+@pytest.mark.parametrize("row", ["Total,24", "Mean,5", "Summe,24"])
+def test_a_row_of_totals_is_no_rating(tmp_path, wordnet, row):
+    (tmp_path / "r.csv").write_text(RATED + row)
+    with pytest.raises(InputError, match=r"Row 7 .* sums up"):
+        read_items(tmp_path / "r.csv", wordnet).rated("size")

@@ -7,7 +7,8 @@ from contextlib import suppress
 from senselens.tables import Rows
 from senselens.tables.cells import GAPS
 
-_LIST_OF_TEXTS = re.compile(r"""\[\s*(['"]|\]$)""")
+_LIST_OF_TEXTS = re.compile(r"""(?s)(?:\[|c\()\s*(['"].*['"])?\s*,?\s*[\])]""")
+_QUOTED = re.compile(r"""(?s)(['"])(.*?)(?<!\\)\1(?:\s*,?\s*(?=['"])|$)""")
 
 
 def optional_cells(rows: Rows, *names: str) -> list[str]:
@@ -16,8 +17,10 @@ def optional_cells(rows: Rows, *names: str) -> list[str]:
 
 
 def as_lines(cell: str) -> str:
-    """A list of texts, as JSON and pandas write it into one cell, becomes a text a line."""
-    if _LIST_OF_TEXTS.match(cell):
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    """A list of texts, as JSON, Python, NumPy or R writes it in a cell, becomes a text a line."""
+    if not (listed := _LIST_OF_TEXTS.fullmatch(cell)):
+        return cell
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        if "' '" not in cell and "'\n '" not in cell:  # Python would join NumPy's into one.
             return "\n".join(literal_eval(cell))
-    return cell
+    return "\n".join(text for _, text in _QUOTED.findall(listed[1] or ""))

@@ -8,7 +8,9 @@ from senselens.lexicon.cells import optional_cells
 from senselens.lexicon.schema import ConceptRow, Contents, SenseRow, headword
 from senselens.store import digest
 from senselens.tables import Rows, read_table
+from senselens.tables.cells import GAPS
 from senselens.text.targets import TOKEN, fold, marked_uses
+from senselens.text.terms import written_forms
 from senselens.text.uses import parse_pos
 
 WORD = ("word", "term", "lemma", "headword")
@@ -25,7 +27,8 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
     """
     rows = read_table(path, expect=(*WORD, *DEFINITION, *EXAMPLE, *POS))
     words, definitions = _texts(rows, rows.require(*WORD)), _texts(rows, rows.require(*DEFINITION))
-    _check_filled(rows, words, definitions)
+    definitions = ["" if cell in GAPS else cell for cell in definitions]
+    notes = _check_filled(rows, words, definitions)
     tags = optional_cells(rows, *POS)
     pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}
     concepts: dict[tuple[str, str], tuple[int, str, dict[str, None]]] = {}
@@ -33,15 +36,18 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
     numbers = Counter[tuple[str, str]]()
     examples = optional_cells(rows, *EXAMPLE)
     for word, definition, tag, example in zip(words, definitions, tags, examples, strict=True):
-        lemma, pos = " ".join(word.replace("_", " ").split()), pos_by_tag[tag]
+        if not definition:
+            continue
+        pos = pos_by_tag[tag]
         meaning = fold(definition), pos
         concept, _, shown = concepts.setdefault(meaning, (len(concepts), definition, {}))
         shown |= dict.fromkeys(_unmarked(" ".join(line.split())) for line in example.splitlines())
-        # Unlike a sense number, this key survives sorting the rows and adding to them.
-        key = f"{headword(fold(lemma))}%{pos or 'x'}:{digest(fold(definition))[:8]}"
-        if key not in senses:
-            numbers[fold(lemma), pos] += 1
-            senses[key] = SenseRow(concept, key, lemma, pos, numbers[fold(lemma), pos], 0)
+        for lemma in written_forms(" ".join(word.replace("_", " ").split())):
+            # Unlike a sense number, this key survives sorting the rows and adding to them.
+            key = f"{headword(fold(lemma))}%{pos or 'x'}:{digest(fold(definition))[:8]}"
+            if key not in senses:
+                numbers[fold(lemma), pos] += 1
+                senses[key] = SenseRow(concept, key, lemma, pos, numbers[fold(lemma), pos], 0)
     contents = Contents(
         language,
         [
@@ -50,24 +56,31 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
         ],
         sorted(senses.values(), key=lambda sense: sense.concept),
     )
-    return contents, _unknown_tags([tag for tag, pos in pos_by_tag.items() if tag and not pos])
+    unknown = [tag for tag, pos in pos_by_tag.items() if tag and not pos]
+    return contents, notes + _unknown_tags(unknown)
 
 
 def _texts(rows: Rows, column: str) -> list[str]:
     return [" ".join(cell.split()) for cell in rows.cells(column)]
 
 
-def _check_filled(rows: Rows, words: list[str], definitions: list[str]) -> None:
-    if not words:
+def _check_filled(rows: Rows, words: list[str], definitions: list[str]) -> list[str]:
+    """A definition without a word is a fault. A word without a definition only gets a note."""
+    if not any(definitions):
         raise InputError(f"{rows.name} has no entries; add a row for each word and definition.")
-    faults = [
-        f"row {number} has no {'word' if definition else 'definition'}"
-        for number, word, definition in zip(rows.numbers, words, definitions, strict=True)
-        if not (definition and TOKEN.search(word))
-    ]
-    if faults:
-        more = f" (and {len(faults) - 5:,} more)" if len(faults) > 5 else ""
-        raise InputError(f"In {rows.name}, {', '.join(faults[:5])}{more}; fill in or delete each.")
+    entries = list(zip(rows.numbers, words, definitions, strict=True))
+    if faults := [str(row) for row, word, given in entries if given and not TOKEN.search(word)]:
+        raise InputError(
+            f"In {rows.name}, row {_few(faults)} has no word; fill it in or delete it."
+        )
+    undefined = [repr(word[:40]) for _, word, given in entries if word and not given]
+    return (
+        [f"has no definition of {_few(undefined)}; those rows are left out."] if undefined else []
+    )
+
+
+def _few(items: list[str]) -> str:
+    return ", ".join(items[:5]) + (f" and {len(items) - 5:,} more" if len(items) > 5 else "")
 
 
 def _pos(tag: str) -> str:

@@ -1,15 +1,21 @@
 """Read a wordnet in the Global WordNet Association's WN-LMF format."""
 
+import codecs
+import re
+import shutil
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from senselens.errors import InputError, first_line, require
 from senselens.lexicon.languages import language_code
 from senselens.lexicon.schema import WHOLE_CONCEPT, ConceptRow, Contents, LinkRow, SenseRow
+from senselens.tables.source import Source
 from senselens.text.targets import fold
 
 Element = dict[str, Any]
@@ -59,23 +65,39 @@ def _load(path: Path) -> list[Element]:
     wn = require("wn", "lmf")
     lmf, project = import_module("wn.lmf"), import_module("wn.project")
     try:
-        lexicons = [
-            lexicon
-            for package in project.iterpackages(path)
-            for lexicon in lmf.load(package.resource_file(), progress_handler=None)["lexicons"]
-        ]
+        with _plain_utf8(path) as plain:
+            lexicons = [
+                lexicon
+                for package in project.iterpackages(plain)
+                for lexicon in lmf.load(package.resource_file(), progress_handler=None)["lexicons"]
+            ]
     # The reader checks required attributes with assertions, and some not at all.
     except (wn.Error, AssertionError, KeyError, ValueError, EOFError, tarfile.TarError) as error:
         cause = first_line(error.__cause__ or error).replace(
             "AssertionError", "a required attribute is missing"
         )
         raise InputError(
-            f"{path} is not valid WN-LMF ({cause}); it must be UTF-8 with no byte order mark, "
-            "start with the format's own XML and DOCTYPE lines, and follow its schema."
+            f"{path} is not valid WN-LMF ({cause}); it must start with the format's own XML and "
+            "DOCTYPE lines, and follow its schema."
         ) from error
     if not lexicons:
         raise InputError(f"{path} holds no lexicon; check the file.")
     return lexicons
+
+
+@contextmanager
+def _plain_utf8(path: Path) -> Iterator[Path]:
+    """The file, or a copy without the byte order mark that Windows editors add and `wn` refuses."""
+    source = Source(path)
+    if not source.head(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "wordnet.xml")
+        with source.text() as file, copy.open("w", encoding="utf-8", newline="") as plain:
+            plain.write(re.sub("(?i)utf-(8|16)", "UTF-8", file.readline(), count=1))
+            shutil.copyfileobj(file, plain)
+        yield copy
 
 
 def _senses(entries: list[Element], synsets: dict[str, Element]) -> Iterator[Element]:
@@ -158,7 +180,11 @@ def _key(sense: Element) -> str:
     if "%" in (identifier := (sense.get("meta") or {}).get("identifier", "")):
         return identifier
     if sense["id"].startswith("oewn-") and "__" in sense["id"]:
-        return import_module("wn.compat.sensekey").unescape(sense["id"].removeprefix("oewn-"))
+        # The escapes changed in 2025. The right ones give back the sense's own word.
+        unescape, escaped = import_module("wn.compat.sensekey").unescape, sense["id"][5:]
+        older = unescape(escaped, "oewn")
+        fits = fold(older.rpartition("%")[0]) == fold(sense["lemma"]).replace(" ", "_")
+        return older if fits else unescape(escaped, "oewn-v2")
     return sense["id"]
 
 

@@ -9,7 +9,9 @@ from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense
 from senselens.scales.scale import Scale
+from senselens.text.function_words import PRONOUNS
 from senselens.text.targets import fold, quote
+from senselens.text.terms import is_acronym
 
 # Princeton's keys and a glossary's hold colons of their own.
 _SENSE_KEY = r"[^:%]+%(?:\d:\d\d:\d\d:[^:]*:\d*|[nvarx]:[0-9a-f]{8})"
@@ -71,7 +73,14 @@ def names_a_sense(text: str) -> bool:
 
 
 def word_senses(dictionary: Dictionary, word: str, pos: str | None = None) -> Candidates:
+    """A pronoun has none, unless `pos` says that it is something else: "he" is not helium."""
+    if _is_pronoun(word) and not pos:
+        return ()
     return dictionary.senses(word, pos) or dictionary.candidates(word, pos=pos)
+
+
+def _is_pronoun(word: str) -> bool:
+    return fold(word) in PRONOUNS and not is_acronym(word)
 
 
 def choose_senses(

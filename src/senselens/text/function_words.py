@@ -1,12 +1,17 @@
 """English words that carry grammar and little else. The list is model-written."""
 
-FUNCTION_WORDS = frozenset(
+PRONOUNS = frozenset(
+    """
+    i me my mine myself you your yours yourself yourselves he him his himself she her hers herself
+    it its itself we us our ours ourselves they them their theirs themselves who whom whose
+    """.split()  # noqa: SIM905
+)
+
+FUNCTION_WORDS = PRONOUNS | frozenset(
     """
     a an the this that these those each every either neither some any no all both another other
     such much many more most few fewer less least several own same
-    i me my mine myself you your yours yourself yourselves he him his himself she her hers herself
-    it its itself we us our ours ourselves they them their theirs themselves one oneself
-    who whom whose which what whoever whichever whatever when where why how whenever wherever
+    one oneself which what whoever whichever whatever when where why how whenever wherever
     someone somebody something anyone anybody anything everyone everybody everything
     nobody nothing none there here
     be am is are was were been being have has had having do does did doing

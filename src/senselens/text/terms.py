@@ -12,6 +12,7 @@ EXACT = "="
 MAX_TERM_TOKENS = 100
 
 _STEM_SIGN = re.compile(r"(?<=\w)\*(?![\w*])")
+_WITH_PARENTHESES = re.compile(r"([^()]*\w[.)]?) \((\w[^()]*)\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +60,17 @@ def is_stem(key: str) -> bool:
 
 def parse_terms(terms: Iterable[str | Term]) -> list[Term]:
     return [term if isinstance(term, Term) else Term.parse(term) for term in terms]
+
+
+def written_forms(entry: str) -> list[str]:
+    """The forms that a glossary's entry stands for.
+
+    "Ring Buffer (RB)" has two. In "bank (finance)", the parentheses only tell senses apart.
+    """
+    if not (parts := _WITH_PARENTHESES.fullmatch(entry)):
+        return [entry]
+    return list(parts.groups()) if any(map(is_acronym, parts.groups())) else [parts[1]]
+
+
+def is_acronym(word: str) -> bool:
+    return " " not in word and sum(map(str.isupper, word)) > 1

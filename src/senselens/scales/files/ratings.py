@@ -1,7 +1,7 @@
 """Tables of words or uses, as people rated them or are to judge them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from senselens.text.uses import Use, parse_pos
 
 RATING = ("rating", "score", "value", "mean")
 
+_SUMMARY = re.compile(
+    r"(?i)(grand |sub-? ?|overall )?(totals?|sum|mean|average|avg|overall|all|count|n)[:.]?"
+)
 _WITH_HINT = re.compile(r"(.+?)\s*\((.+)\)")
 
 
@@ -53,10 +56,34 @@ class RatedItems:
         ratings = self.rows.floats(self.column_for(column) or self.rows.require(column))
         if empty := int(np.isnan(ratings).sum()):
             notice(f"Left out {empty:,} rows of {self.rows.name} with no {quote(column)}.")
+        self._check_for_totals(ratings)
         given: dict[Term, list[float]] = {}
         for row in np.flatnonzero(~np.isnan(ratings)):
             given.setdefault(self.terms[row], []).append(ratings[row])
         return list(given), np.array([np.mean(each) for each in given.values()])
+
+    def _check_for_totals(self, ratings: np.ndarray) -> None:
+        """Refuse a row that sums up the others. "total" and "average" may also be rated words."""
+        named = [at for at, term in enumerate(self.terms) if _SUMMARY.fullmatch(term.word)]
+        rated = np.flatnonzero(~np.isnan(ratings))
+        others = ratings[np.setdiff1d(rated, named)]
+        if len(others) < 3:
+            return
+        spread, last = np.ptp(others), np.setdiff1d(rated, named)[-1]
+        for at in np.intersect1d(named, rated):
+            is_outside = not others.min() - spread / 2 <= ratings[at] <= others.max() + spread / 2
+            is_mean = at > last and abs(ratings[at] - others.mean()) <= max(0.051, spread / 200)
+            if is_outside or is_mean:
+                raise self._summary_row(at)
+        rest = ratings[rated[:-1]]
+        if np.isclose(ratings[rated[-1]], rest.sum()) and rest.sum() > rest.max() + np.ptp(rest):
+            raise self._summary_row(rated[-1])
+
+    def _summary_row(self, at: int) -> InputError:
+        return InputError(
+            f"Row {self.rows.numbers[at]} of {self.rows.name} ({quote(self.terms[at].word)}) "
+            "sums up the other rows, and is no rating; delete it."
+        )
 
 
 def read_items(table: TableLike, dictionary: Dictionary) -> RatedItems:
@@ -64,6 +91,7 @@ def read_items(table: TableLike, dictionary: Dictionary) -> RatedItems:
     rows = read_table(table, expect=(*WORD, *TEXT))
     if not 0 < rows.frame.height <= MAX_ENTRIES:
         raise InputError(f"{rows.name} has {rows.frame.height:,} rows; give 1 to {MAX_ENTRIES:,}.")
+    rows = _with_row_names(rows)
     rows.require(*WORD, *TEXT)
     words = rows.cells(rows.find(*WORD))
     details = (optional_cells(rows, *names) for names in (SENSE, POS, ["start"], ["end"]))
@@ -76,6 +104,15 @@ def read_items(table: TableLike, dictionary: Dictionary) -> RatedItems:
             terms.append(_term(dictionary, *cells))
     problems.report()
     return RatedItems(rows, terms)
+
+
+def _with_row_names(rows: Rows) -> Rows:
+    """R and pandas write the words of an index under no name."""
+    first = rows.frame.columns[0]
+    is_unnamed = first.strip() in ("", "Unnamed: 0", "...1", "X") and not rows.find(*WORD, *TEXT)
+    if is_unnamed and not all(map(str.isdecimal, rows.cells(first))):
+        return replace(rows, frame=rows.frame.rename({first: WORD[0]}))
+    return rows
 
 
 def _term(

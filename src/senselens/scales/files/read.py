@@ -11,6 +11,7 @@ from senselens.lexicon.examples import example_uses
 from senselens.lexicon.senses import Sense, sense_name
 from senselens.progress import notice
 from senselens.scales.files.examples import cell_examples, corpus_examples
+from senselens.scales.files.notation import oriented, plain_words
 from senselens.scales.files.problems import Problems, listing, sense_line
 from senselens.scales.files.sheets import Entry, read_entries
 from senselens.scales.pairs import Candidates, choose_senses, names_a_sense, word_senses
@@ -50,6 +51,7 @@ def read_scales(
     `glossary` has the word, that comes before the dictionary.
     """
     entries, problems = read_entries(source)
+    entries = oriented(plain_words(entries, dictionary, problems), dictionary, problems)
     if glossary:
         entries = [glossed(entry, glossary, problems) for entry in entries]
     drafts = _drafts(entries, dictionary, problems)
@@ -65,7 +67,11 @@ def read_scales(
     problems.report()
     if taken:
         notice(listing("Senses taken:", taken))
-    return [_scale(own) for own in by_scale.values()]
+    scales = [_scale(own) for own in by_scale.values()]
+    if named := [scale for scale in scales if ":" not in scale.name]:
+        lines = [f"{s.name} runs from {s.low.label} (low) to {s.high.label} (high)." for s in named]
+        notice(listing("The scale" if len(named) == 1 else "The scales:", lines))
+    return scales
 
 
 def _drafts(entries: Sequence[Entry], dictionary: Dictionary, problems: Problems) -> list[_Draft]:
@@ -118,11 +124,11 @@ def _settle(drafts: Sequence[_Draft], dictionary: Dictionary, problems: Problems
         if draft.is_open and draft.term.definition:
             draft.candidates = defined_alike(draft.term.definition, draft.candidates)
         elif draft.is_open and not draft.candidates:
-            problems.fault(
-                draft.entry.place,
-                f"The dictionary lacks {quote(draft.term.word)}; "
-                "check its spelling and pos, or give it an example or a definition.",
-            )
+            lack = f"The dictionary lacks {quote(draft.term.word)}"
+            if draft.entry.pos and dictionary.senses(draft.term.word):
+                problems.fault(draft.entry.place, f"{lack} as {draft.entry.pos}; check its pos.")
+            else:
+                problems.note(draft.entry.place, f"{lack}, so it is read in neutral sentences.")
     low, high = (
         [draft for draft in drafts if draft.entry.pole == pole and draft.candidates]
         for pole in ("low", "high")

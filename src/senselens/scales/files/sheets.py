@@ -5,22 +5,28 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Set
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from senselens.errors import InputError
 from senselens.lexicon.cells import as_lines, optional_cells
 from senselens.progress import notice
 from senselens.scales.files.problems import Problems
+from senselens.settings import FilePath
 from senselens.tables import Rows, read_table
 from senselens.tables.source import Source
+from senselens.tables.word_sets import GROUP
 from senselens.text.targets import fold, quote
 
 MAX_ENTRIES = 200_000
 
 _NAME = ("scale", "dictionary", "dimension", "construct", "axis", "name")
-SCALE = (*_NAME, "category")
+SCALE = (*_NAME, "category", "foundation")
 POLE = ("pole", "dir", "direction", "polarity", "side")
+_POLE_OR_RATING = ("sentiment", "valence")
 WORD = ("word", "words", "term", "lemma", "seed")
 SENSE = ("sense key", "sense", "sense number", "synset")
 POS = ("pos", "part of speech")
@@ -37,9 +43,10 @@ _SIDES = {
 # "negative" marks no header, since it may as well open a list of bare pairs.
 _HEADER = {"scale", "dimension", "construct", *WORD, *_SIDES["low"]} - {"negative"}
 _POLES = {
-    **dict.fromkeys(("low", "lo", "negative", "neg", "-", "−", "-1", "-1.0"), "low"),
-    **dict.fromkeys(("high", "hi", "positive", "pos", "+", "+1", "1", "1.0"), "high"),
+    **dict.fromkeys(("low", "lo", "vice", "negative", "neg", "-", "−", "-1", "-1.0"), "low"),
+    **dict.fromkeys(("high", "hi", "virtue", "positive", "pos", "+", "+1", "1", "1.0"), "high"),
 }
+_CATEGORY_WITH_POLE = re.compile(r"(?i)(.+?)[\s._:-]*(virtue|vice|negative|positive|low|high)")
 
 
 class Entry(NamedTuple):
@@ -55,6 +62,8 @@ class Entry(NamedTuple):
     definition: str = ""
     rating: str = ""
     stage: str = ""
+    by_position: bool = False
+    """Whether only the order of the sheet's columns or lists makes this pole low or high."""
 
 
 class _Sheet:
@@ -74,8 +83,8 @@ def read_entries(source: Any) -> tuple[list[Entry], Problems]:
     """From a table in the long form, a pair sheet, bare pairs, or a mapping from name to poles."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if path and path.suffix.lower() == ".json":
-        source = _load_json(path)
-    rows = read_table(_as_table(source), expect=_HEADER, headerless=True)
+        source = _load_json(source)
+    rows = _with_poles(read_table(_as_table(source), expect=_HEADER, headerless=True))
     sheet, problems = _Sheet(rows), Problems(f"In {path}" if path else "In the scales")
     if not 0 < rows.frame.height <= MAX_ENTRIES:
         raise InputError(
@@ -88,6 +97,38 @@ def read_entries(source: Any) -> tuple[list[Entry], Problems]:
     if sheet.unread:
         notice(f"{problems.source}, these columns are not read: {quote(sheet.unread)[1:-1]}.")
     return entries, problems
+
+
+def _with_poles(rows: Rows) -> Rows:
+    """A list of words by category, with the columns `scale` and `pole` that it implies.
+
+    The pole may be a `sentiment` or end the category's name, as in `care.virtue` and `HarmVice`.
+    Exactly two other categories are the poles of one scale, with the first as the low one.
+    """
+    if rows.find(*POLE) or not rows.find(*WORD) or rows.find(*_SIDES["high"]):
+        return rows
+    if column := rows.find(*_POLE_OR_RATING):
+        return replace(rows, frame=rows.frame.rename({column: "pole"}))
+    if not (column := rows.find(*SCALE, GROUP)):
+        return rows
+    cells = rows.cells(column)
+    names = list(dict.fromkeys(cells))
+    split = {
+        name: parts.groups() for name in names if (parts := _CATEGORY_WITH_POLE.fullmatch(name))
+    }
+    sides = Counter(scale.casefold() for scale, _ in split.values())
+    split = {name: parts for name, parts in split.items() if sides[parts[0].casefold()] > 1}
+    if not split and len(names) == 2:
+        names.sort(key=lambda name: _POLES.get(name.lower()) != "low")
+        split = {name: (":".join(names), pole) for name, pole in zip(names, _SIDES, strict=True)}
+    if not split:
+        return rows
+    if others := [name for name in names if name not in split]:
+        notice(f"In {rows.name}, these categories are no pole of a scale: {quote(others)[1:-1]}.")
+    kept = [at for at, cell in enumerate(cells) if cell in split]
+    added = pl.DataFrame([split[cells[at]] for at in kept], ["scale", "pole"], orient="row")
+    frame = rows.frame[kept].drop(column).hstack(added)
+    return replace(rows, frame=frame, numbers=[rows.numbers[at] for at in kept])
 
 
 def _long_form(sheet: _Sheet, unnamed: str, problems: Problems) -> Iterator[Entry]:
@@ -130,6 +171,7 @@ def _pairs(sheet: _Sheet, problems: Problems) -> Iterator[Entry]:
     """A scale a row. A cell may list several words, and rows that share a name are one scale."""
     low, high = (_side(sheet, pole, number) for number, pole in enumerate(_SIDES, 1))
     names, taken = sheet.cells(*_NAME), Counter[str]()
+    by_position = not sheet.rows.find("low", "low pole", "negative")
     for count, (number, name, *sides) in enumerate(
         zip(sheet.rows.numbers, names, low, high, strict=True), 1
     ):
@@ -143,7 +185,8 @@ def _pairs(sheet: _Sheet, problems: Problems) -> Iterator[Entry]:
             taken[name] += 1
             name += f"_{taken[name]}" if taken[name] > 1 else ""
         for pole, its_words, side in zip(_SIDES, words, sides, strict=True):
-            yield from (Entry(place, name, pole, word, *side[1:]) for word in its_words)
+            for word in its_words:
+                yield Entry(place, name, pole, word, *side[1:])._replace(by_position=by_position)
 
 
 def _side(sheet: _Sheet, pole: str, number: int) -> Iterator[tuple[str, ...]]:
@@ -172,7 +215,7 @@ def _listed(cell: str) -> list[str]:
     return [word.strip() for word in re.split(r"[,;\n]", as_lines(cell)) if word.strip()]
 
 
-def _load_json(path: Path) -> Any:
+def _load_json(path: FilePath) -> Any:
     """What the file holds. JSON Lines under this ending is left to the table reader."""
     with Source(path).text() as file:
         try:
@@ -188,11 +231,23 @@ def _as_table(source: Any) -> Any:
     """Mappings, and lists of pairs or of records, become rows. All else is a table already."""
     if isinstance(source, Mapping) and source.keys() >= _SIDES.keys():  # one scale's poles
         return [_record(source)]
+    if isinstance(source, Mapping) and _are_word_lists(source):
+        return source
     if isinstance(source, Mapping):
         return [row for name, poles in source.items() for row in _rows_of(str(name), poles)]
     if isinstance(source, list | tuple):
         return [_record(item) for item in source]
     return source
+
+
+def _are_word_lists(source: Mapping[Any, Any]) -> bool:
+    """Whether each name has a list of words. Lists of two are pairs, unless the names are poles."""
+    lists = list(source.values())
+    if not all(_is_several(each) and all(isinstance(w, str) for w in each) for each in lists):
+        return False
+    names = map(str, source)
+    are_poles = all(n.lower() in _POLES or _CATEGORY_WITH_POLE.fullmatch(n) for n in names)
+    return len(lists) > 1 and (are_poles or any(len(each) != 2 for each in lists))
 
 
 def _rows_of(name: str, poles: Any) -> Iterator[dict[str, Any]]:
