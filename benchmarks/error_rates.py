@@ -94,6 +94,30 @@ def error_rates(design: Design, datasets: int, seed: int = 0) -> np.ndarray:
     return np.mean(outcomes, axis=0)
 
 
+DISTRIBUTIONS = {"normal": 0.0, "exponential": 1.0, "lognormal": np.exp(0.5)}
+"""NumPy's standard distributions, with their means."""
+SMALL_GROUPS = {
+    "The mean of 5 units, or 5 pairs": (5, 0),
+    "The mean of 10 units": (10, 0),
+    "5 against 5 units": (5, 5),
+    "5 against 20 units": (5, 20),
+    "5 against 60 units": (5, 60),
+    "10 against 100 units": (10, 100),
+}
+
+
+def small_group_coverage(distribution: str, size: int, other: int, datasets: int = 20_000) -> float:
+    """Of the interval for a group's mean, or for its difference from `other` units."""
+    draw = getattr(np.random.default_rng(0), distribution)
+    values = draw(size=(size + other, datasets)) - DISTRIBUTIONS[distribution]
+    if other:
+        groups = np.arange(size + other) < size
+        found = _against_first(values, groups, np.arange(size + other), 0, 0).interval()
+    else:
+        found = stats.mean(values)
+    return float(np.mean((found.low <= 0) & (found.high >= 0)))
+
+
 def _against_first(
     values: np.ndarray, groups: np.ndarray, units: np.ndarray, resamples: int, seed: int
 ) -> stats.Differences:
@@ -111,6 +135,10 @@ def main() -> None:
     for name, design in DESIGNS.items():
         rates = " | ".join(f"{rate:.1%}" for rate in error_rates(design, datasets))
         print(f"| {name} | {rates} |", flush=True)
+    print(f"\n| Coverage | {' | '.join(DISTRIBUTIONS)} |\n|---|---|---|---|")
+    for name, sizes in SMALL_GROUPS.items():
+        rates = " | ".join(f"{small_group_coverage(kind, *sizes):.1%}" for kind in DISTRIBUTIONS)
+        print(f"| {name} | {rates} |")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.stats import ttest_ind
 
+from senselens import stats
 from senselens.downstream import separation
 from senselens.downstream.examples import read_examples
 from senselens.errors import InputError
@@ -31,7 +31,9 @@ def test_basis_differences_and_intervals_are_welchs(tuned, table):
         scores[:, model.basis.names.index(top["scale"])],
         table["kind"].eq("b").to_numpy(),
     )
-    low, high = ttest_ind(values[is_b], values[~is_b], equal_var=False).confidence_interval()
+    samples = stats.samples(values, is_b)
+    interval = stats.differences([(samples[True], samples[False])], resamples=0).interval()
+    low, high = interval.low.item(), interval.high.item()
     assert (top["ci_low"], top["ci_high"]) == pytest.approx((low, high), rel=0.02)
 
 

@@ -12,25 +12,51 @@ def compare(values, groups, units=None, **options):
     return stats.differences([(group, reference) for group in others], **options)
 
 
+def symmetric(rng, count):
+    half = rng.normal(size=(count // 2, 3))
+    return np.vstack([half, -half])
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
 
 
-def test_separate_units_give_welchs_interval(rng):
-    a, b = rng.normal(size=(12, 3)), rng.normal(1, 3, size=(31, 3))
-    found = compare(np.vstack([a, b]), [0] * 12 + [1] * 31).interval(0.9)
+def test_symmetric_separate_units_give_welchs_interval(rng):
+    a, b = symmetric(rng, 12), 1 + 3 * symmetric(rng, 30)
+    found = compare(np.vstack([a, b]), [0] * 12 + [1] * 30).interval(0.9)
     low, high = scipy_stats.ttest_ind(b, a, equal_var=False).confidence_interval(0.9)
     np.testing.assert_allclose([found.low[0], found.high[0]], [low, high])
 
 
-def test_shared_units_give_the_paired_interval(rng):
-    a = rng.normal(0, 10, size=(15, 3))
-    b = a + rng.normal(size=a.shape)
-    units = [*range(15), *reversed(range(15))]
-    found = compare(np.vstack([a, b[::-1]]), [0] * 15 + [1] * 15, units).interval()
+def test_symmetric_shared_units_give_the_paired_interval(rng):
+    a = rng.normal(0, 10, size=(16, 3))
+    b = a + 1 + symmetric(rng, 16)
+    units = [*range(16), *reversed(range(16))]
+    found = compare(np.vstack([a, b[::-1]]), [0] * 16 + [1] * 16, units).interval()
     low, high = scipy_stats.ttest_rel(b, a).confidence_interval()
     np.testing.assert_allclose([found.low[0], found.high[0]], [low, high])
+
+
+def test_skewed_pairs_get_the_interval_of_their_mean_difference(rng):
+    a, steps = rng.normal(size=(6, 3)), rng.lognormal(size=(6, 3))
+    found = compare(np.vstack([a, a + steps]), [0] * 6 + [1] * 6, [*range(6)] * 2).interval()
+    expected = stats.mean(steps)
+    np.testing.assert_allclose([found.low[0], found.high[0]], [expected.low, expected.high])
+
+
+@pytest.mark.parametrize("sizes", error_rates.SMALL_GROUPS.values())
+def test_intervals_hold_for_small_groups(sizes):
+    assert 0.94 <= error_rates.small_group_coverage("normal", *sizes) <= 0.97
+    assert error_rates.small_group_coverage("lognormal", *sizes) >= 0.9
+
+
+def test_effect_size_is_hedges_g(rng):
+    a, b = rng.normal(size=8), rng.normal(1, 2, size=13)
+    cohens_d = scipy_stats.ttest_ind(b, a).statistic * np.sqrt(1 / 8 + 1 / 13)
+    found = compare(np.c_[np.r_[a, b], np.full(21, 0.1)], [0] * 8 + [1] * 13).effect_size
+    assert found[0, 0] == pytest.approx(cohens_d * (1 - 3 / (4 * 21 - 9)))
+    assert np.isnan(found[0, 1])
 
 
 @pytest.mark.parametrize("kind", ["independent", "samples"])
@@ -48,7 +74,7 @@ def test_repeating_a_units_uses_adds_no_evidence(rng):
     values, groups = rng.normal(size=(20, 2)), np.arange(20) % 2
     rows = np.repeat(np.arange(20), rng.integers(1, 50, size=20))
     once, repeated = compare(values, groups), compare(values[rows], groups[rows], rows)
-    np.testing.assert_allclose(repeated.error, once.error)
+    np.testing.assert_allclose(repeated.standard_error, once.standard_error)
     np.testing.assert_array_equal(repeated.p, once.p)
 
 
@@ -74,7 +100,7 @@ def test_results_ignore_batch_size_origin_and_unit_of_measure(rng, monkeypatch):
     monkeypatch.setattr("senselens.stats.permutation._BATCH_VALUES", 300)
     pieces = compare(1e4 - values / 1e3, groups, units, resamples=200)
     np.testing.assert_array_equal(pieces.p_adjusted, whole.p_adjusted)
-    np.testing.assert_allclose(pieces.error * 1e3, whole.error, rtol=1e-6)
+    np.testing.assert_allclose(pieces.standard_error * 1e3, whole.standard_error, rtol=1e-6)
 
 
 def test_constant_columns():

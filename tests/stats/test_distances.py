@@ -21,7 +21,7 @@ def test_a_shift_is_found_among_many_pairs_and_a_small_pair_is_not_tested():
     assert found.p_adjusted[0] == 1 / 200
     assert found.interval().low[0] < 3 < found.interval().high[0]
     assert found.value[1] > 0
-    assert np.isnan([found.p[1], found.error[1]]).all()
+    assert np.isnan([found.p[1], found.standard_error[1]]).all()
     assert found.p_adjusted[2:].min() > 0.05
 
 

@@ -6,14 +6,23 @@ from senselens import stats
 from senselens.errors import InputError
 
 
-def test_mean_has_students_interval():
-    values = np.random.default_rng(0).normal(size=(9, 2))
+def test_a_symmetric_sample_has_students_interval():
+    values = np.random.default_rng(0).normal(size=(5, 2))
+    values = 3 + np.vstack([values, -values])
     found = stats.mean(values)
     expected = scipy_stats.ttest_1samp(values, 0).confidence_interval()
     np.testing.assert_allclose([found.low, found.high], expected)
     assert np.isnan(stats.mean(values[:1]).low).all()
     with pytest.raises(InputError, match="0\\.95"):
         stats.mean(values, confidence=95)
+
+
+def test_the_interval_extends_towards_the_long_tail():
+    values = np.array([0.0, 0.1, 0.2, 0.4, 3.0])
+    found, mirrored = stats.mean(values), stats.mean(-values)
+    assert found.high - found.value > 2 * (found.value - found.low)
+    assert (mirrored.low, mirrored.high) == pytest.approx((-found.high, -found.low))
+    assert vars(stats.mean(np.ones(5))) == {"value": 1, "low": 1, "high": 1}
 
 
 @pytest.mark.parametrize("hits", [0, 3, 20])

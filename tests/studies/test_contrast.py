@@ -5,9 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy import stats as scipy_stats
 
-from senselens import Finding, Lens, studies
+from senselens import Finding, Lens, stats, studies
 from senselens.errors import InputError, SenselensError
 from senselens.pipeline import Pipeline
 from senselens.settings import Settings
@@ -55,7 +54,9 @@ def test_the_table_follows_the_contract_and_needs_no_model(run, tmp_path):
         (scale, group, "a") for scale in ("valence", "size") for group in "bc"
     ]
     a, c = (table.filter(party=party)["valence"] for party in "ac")
-    expected = scipy_stats.ttest_ind(c, a, equal_var=False).confidence_interval()
+    samples = stats.samples(pl.concat([a, c]), [0] * 20 + [1] * 20)
+    interval = stats.differences([(samples[1], samples[0])], resamples=0).interval()
+    expected = interval.low.item(), interval.high.item()
     assert found.row(1)[3:] == pytest.approx(
         (c.mean() - a.mean(), *expected, 1 / 2001, 1 / 2001, 20, 20)
     )
@@ -122,8 +123,8 @@ def test_a_unit_in_both_groups_is_paired():
     table = scored(["a", "b"] * 10, author=np.arange(20) // 2)
     table = table.with_columns(pl.col("valence") + 100 * pl.col("author"))
     found = studies.contrast(NO_MODEL, table, by="party", unit="author")
-    expected = scipy_stats.ttest_rel(table["valence"][1::2], table["valence"][::2])
-    assert found.table.row(0)[4:6] == pytest.approx(tuple(expected.confidence_interval()))
+    expected = stats.mean(table["valence"].cast(float).diff().to_numpy()[1::2])
+    assert found.table.row(0)[4:6] == pytest.approx((expected.low, expected.high))
     assert found.record["paired_units"] == 10
 
 

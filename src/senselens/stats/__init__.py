@@ -5,20 +5,24 @@ from senselens.stats.differences import Differences, differences
 from senselens.stats.distances import Distances, distances
 from senselens.stats.estimates import Estimate, mean, share
 from senselens.stats.permutation import RESAMPLES, check_resampling
+from senselens.stats.regression import Coefficients, Regression, holm
 from senselens.stats.units import MIN_UNITS, Sample, sample, samples
 
 __all__ = [
     "MIN_UNITS",
     "RESAMPLES",
+    "Coefficients",
     "Correlation",
     "Differences",
     "Distances",
     "Estimate",
+    "Regression",
     "Sample",
     "check_resampling",
     "correlation",
     "differences",
     "distances",
+    "holm",
     "mean",
     "sample",
     "samples",

@@ -30,7 +30,7 @@ def correlation(
     Pairs with a missing value are left out. A side that does not vary gives NaN, and fewer than
     four pairs give no interval.
     """
-    from scipy.stats import rankdata  # takes half a second to import, and only this needs it
+    from scipy.stats import rankdata  # Imported here because it takes half a second.
 
     check_choice("correlation", method, ("spearman", "pearson"))
     if np.shape(x) != np.shape(y) or np.ndim(x) != 1:
@@ -42,8 +42,8 @@ def correlation(
         return Correlation(np.nan, np.nan, np.nan, n)
     ranked = method == "spearman"
     value = float(np.take(np.corrcoef(rankdata(pairs, axis=1) if ranked else pairs), 1))
-    # Bonett and Wright's variance: ranks vary more than Fisher's formula allows.
+    # Rank correlations vary more than Fisher's formula allows, so use Bonett and Wright's variance.
     variance = (1 + ranked * value**2 / 2) / (n - 3) if n > 3 else np.nan
-    reach = np.tanh(special.ndtri(upper_quantile(confidence)) * np.sqrt(variance))
-    low, high = ((value + step) / (1 + value * step) for step in (-reach, reach))
+    margin = np.tanh(special.ndtri(upper_quantile(confidence)) * np.sqrt(variance))
+    low, high = ((value + step) / (1 + value * step) for step in (-margin, margin))
     return Correlation(value, float(low), float(high), n)

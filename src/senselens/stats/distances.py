@@ -17,7 +17,7 @@ from senselens.stats.permutation import (
 )
 from senselens.stats.units import MIN_UNITS, Sample
 
-_BOOTSTRAP = 200
+_BOOTSTRAP_DRAWS = 200
 
 Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From two groups' means, each (labellings, columns), to (labellings,)."""
@@ -28,15 +28,15 @@ class Distances:
     """Every array is (pairs,). A pair with too few units has only its `value`."""
 
     value: np.ndarray
-    error: np.ndarray
-    """The bootstrap's standard error."""
+    standard_error: np.ndarray
+    """From the bootstrap."""
     p: np.ndarray
     p_adjusted: np.ndarray
 
     def interval(self, confidence: float = 0.95) -> Estimate:
         """Centred on the value: a resampled distance is biased upward, so percentiles are too."""
-        reach = special.ndtri(upper_quantile(confidence)) * self.error
-        return Estimate(self.value, np.maximum(self.value - reach, 0), self.value + reach)
+        margin = special.ndtri(upper_quantile(confidence)) * self.standard_error
+        return Estimate(self.value, np.maximum(self.value - margin, 0), self.value + margin)
 
 
 def distances(
@@ -52,20 +52,20 @@ def distances(
     for row, (group, reference) in enumerate(pairs):
         values.append(distance(group.mean[None], reference.mean[None]).item())
         if min(len(group), len(reference)) >= MIN_UNITS:
-            errors[row] = _error(group, reference, distance, [seed, row])
-            nulls[row] = _standard(group, reference, distance, resamples, [seed, row])
+            errors[row] = _bootstrap_error(group, reference, distance, [seed, row])
+            nulls[row] = _standardised_distances(group, reference, distance, resamples, [seed, row])
     error, p, p_adjusted = np.full((3, len(values)), np.nan)
     error[list(errors)] = list(errors.values())
     if nulls and resamples:
-        sizes = np.column_stack(list(nulls.values()))
-        p[list(nulls)], p_adjusted[list(nulls)] = p_values(sizes[0], [sizes[1:]])
+        statistics = np.column_stack(list(nulls.values()))
+        p[list(nulls)], p_adjusted[list(nulls)] = p_values(statistics[0], [statistics[1:]])
     return Distances(np.array(values), error, p, p_adjusted)
 
 
-def _standard(
+def _standardised_distances(
     group: Sample, reference: Sample, distance: Distance, resamples: int, seed: Seed
 ) -> np.ndarray:
-    """The observed distance, then the relabelled ones, on a footing that all pairs share."""
+    """The observed distance, then the relabelled ones, as z-scores so that pairs are comparable."""
     relabelling = Relabelling(group, reference, seed)
 
     def measured(count: int) -> np.ndarray:
@@ -73,11 +73,11 @@ def _standard(
         return distance(np.add(*one) / len(group), np.add(*other) / len(reference))
 
     counts = batch_sizes(resamples, len(group) + len(reference) + 8 * group.values.shape[1])
-    sizes = np.concatenate([measured(count) for count in (0, *counts)])
-    return (sizes - sizes.mean()) / max(sizes.std(), 1e-6)
+    values = np.concatenate([measured(count) for count in (0, *counts)])
+    return (values - values.mean()) / max(values.std(), 1e-6)
 
 
-def _error(group: Sample, reference: Sample, distance: Distance, seed: Seed) -> float:
+def _bootstrap_error(group: Sample, reference: Sample, distance: Distance, seed: Seed) -> float:
     """Rubin's Bayesian bootstrap: a unit has one random weight, in whichever groups it is."""
     units, random = np.union1d(group.units, reference.units), np.random.default_rng(seed)
 
@@ -86,7 +86,7 @@ def _error(group: Sample, reference: Sample, distance: Distance, seed: Seed) -> 
         return own @ sample.values / own.sum(axis=1, keepdims=True)
 
     batches = (
-        random.exponential(size=(n, len(units))) for n in batch_sizes(_BOOTSTRAP, len(units))
+        random.exponential(size=(n, len(units))) for n in batch_sizes(_BOOTSTRAP_DRAWS, len(units))
     )
     drawn = [distance(mean(group, weights), mean(reference, weights)) for weights in batches]
     return float(np.concatenate(drawn).std(ddof=1))

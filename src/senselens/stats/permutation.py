@@ -11,7 +11,7 @@ RESAMPLES = 2000
 MAX_RESAMPLES = 1_000_000
 _BATCH_VALUES = 1 << 22
 _MANY_UNITS = 4000
-_TIE = 1e-7
+_TIE_TOLERANCE = 1e-7
 
 Seed = int | list[int]
 Sums = tuple[np.ndarray, np.ndarray]
@@ -30,26 +30,28 @@ class Relabelling:
         )
         self.shared = group.values[in_group], reference.values[in_reference]
         """The shared units' values on either side."""
-        self._single = np.vstack(
+        self._unshared = np.vstack(
             [np.delete(group.values, in_group, 0), np.delete(reference.values, in_reference, 0)]
         )
-        self._own = len(group) - len(in_group)
-        self._steps = self.shared[0] - self.shared[1]
-        self._totals = [values.sum(axis=0) for values in (self._single, *self.shared)]
+        self._group_only = len(group) - len(in_group)
+        self._shared_differences = self.shared[0] - self.shared[1]
+        self._totals = [values.sum(axis=0) for values in (self._unshared, *self.shared)]
         self._shuffler, self._coin = np.random.default_rng(seed).spawn(2)
 
     def observed(self) -> tuple[Sums, Sums]:
         """The group's and the reference's sums, as labelled."""
-        return self._sums(self._single[None, : self._own].sum(axis=1), 0 * self._totals[1][None])
+        return self._sums(
+            self._unshared[None, : self._group_only].sum(axis=1), 0 * self._totals[1][None]
+        )
 
     def drawn(self, count: int) -> tuple[Sums, Sums]:
-        labels = subsets(self._shuffler, count, len(self._single), self._own)
-        swaps = self._coin.random((count, len(self._steps))).round()
-        return self._sums(labels @ self._single, swaps @ self._steps)
+        labels = subsets(self._shuffler, count, len(self._unshared), self._group_only)
+        swaps = self._coin.random((count, len(self._shared_differences))).round()
+        return self._sums(labels @ self._unshared, swaps @ self._shared_differences)
 
     def _sums(self, chosen: np.ndarray, moved: np.ndarray) -> tuple[Sums, Sums]:
-        single, group, reference = self._totals
-        return (chosen, group - moved), (single - chosen, reference + moved)
+        unshared, group, reference = self._totals
+        return (chosen, group - moved), (unshared - chosen, reference + moved)
 
 
 def subsets(random: np.random.Generator, count: int, total: int, size: int) -> np.ndarray:
@@ -57,7 +59,8 @@ def subsets(random: np.random.Generator, count: int, total: int, size: int) -> n
     if total < _MANY_UNITS:
         return random.permuted(np.tile(1.0 * (np.arange(total) < size), (count, 1)), axis=1)
     rows = np.empty((count, total))
-    for row in rows:  # tossing coins and mending the count is five times as quick as a shuffle
+    # Drawing each place at random and then correcting the count is five times as fast as a shuffle.
+    for row in rows:
         tosses = np.frombuffer(random.bytes(total), np.uint8) < round(256 * size / total)
         surplus = np.count_nonzero(tosses) - size
         wrong = random.choice(np.flatnonzero(tosses == (surplus > 0)), abs(surplus), replace=False)
@@ -85,12 +88,12 @@ def p_values(observed: np.ndarray, batches: Iterable[np.ndarray]) -> np.ndarray:
     `observed` is (tests,), each batch is (labellings, tests), and larger is more extreme.
     """
     order = np.argsort(observed, kind="stable")
-    bars = observed[order] - _TIE * (1 + np.abs(observed[order]))
-    reached, total = np.ones((2, len(observed))), 1  # the observed labelling counts as one
+    thresholds = observed[order] - _TIE_TOLERANCE * (1 + np.abs(observed[order]))
+    reached, total = np.ones((2, len(observed))), 1  # The observed labelling counts too.
     for batch in batches:
-        sizes = batch[:, order]
-        reached[0] += (sizes >= bars).sum(axis=0)
-        reached[1] += (np.maximum.accumulate(sizes, axis=1) >= bars).sum(axis=0)
+        statistics = batch[:, order]
+        reached[0] += (statistics >= thresholds).sum(axis=0)
+        reached[1] += (np.maximum.accumulate(statistics, axis=1) >= thresholds).sum(axis=0)
         total += len(batch)
     reached[1] = np.maximum.accumulate(reached[1, ::-1])[::-1]
     return reached[:, np.argsort(order)] / total
