@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo setup test check fresh-install
+.PHONY: demo setup test check docs fresh-install
 
 demo: $(INSTALLED)
 	$(BIN)/senselens explain "A huge [wave] hit the beach."
@@ -17,6 +17,9 @@ check: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python -m checks.api_reference
 
 fresh-install: $(INSTALLED)
 	$(BIN)/python checks/fresh_install.py
