@@ -12,11 +12,12 @@ from typing import Any
 PAGE = Path(__file__).parent.parent / "docs" / "api.md"
 INTRODUCTION = """# Python API
 
-This page is made from the docstrings by `make docs`. The [glossary](glossary.md) explains the terms.
-`studies.contrast(lens, ...)` and `lens.contrast(...)` are the same function, as are the other studies.
+This page is made from the docstrings by `make docs`; the [glossary](glossary.md) has the terms.
+A study such as `lens.contrast(...)` can also be called as `studies.contrast(lens, ...)`.
 """
 SECTIONS = {
     "The lens": ("senselens", ["Lens"]),
+    "The arguments of `Lens`": ("senselens.settings", ["Settings"]),
     "Inputs, errors and charts": (
         "senselens",
         ["Use", "Finding", "Scale", "SenselensError", "chart", "uses_chart", "save_report"],
