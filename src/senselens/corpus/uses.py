@@ -23,8 +23,8 @@ from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import progress
 from senselens.record import Record
 from senselens.tables import Table, TableLike, open_table
-from senselens.tables.cells import GAPS
-from senselens.text.concordance import Concordance, tokens_of
+from senselens.tables.cells import MISSING
+from senselens.text.search import TermSearch, tokens_of
 from senselens.text.uses import Use
 
 UNMATCHED = "no term in the text"
@@ -75,19 +75,19 @@ class UseFinder:
         self._finding, self._lemmas, self._whole_text = finding, lemmas, whole_text
         self._forms = dictionary.forms
         self._repeated = finding.word if every_use and finding.sample is None else None
-        self._concordance = None
+        self._term_search = None
         self.terms = terms = None if finding.terms is None else read_terms(finding.terms)
         if terms is not None:
-            self._concordance = Concordance(terms, dictionary.forms_among(tokens_of(terms)))
+            self._term_search = TermSearch(terms, dictionary.forms_among(tokens_of(terms)))
         elif finding.content_words:
-            self._concordance = Concordance(None, dictionary.forms)
+            self._term_search = TermSearch(None, dictionary.forms)
 
     def find(self, shard: Shard) -> UseTable:
         if not (shard.inputs.height if shard.kept is None else len(shard.kept)):
             return UseTable(pl.DataFrame(schema=USE_COLUMNS), [])
-        if self._concordance is None:
+        if self._term_search is None:
             return self._by_row(shard)
-        frame = self._search(shard, self._concordance)
+        frame = self._search(shard, self._term_search)
         if shard.kept is not None:
             frame = frame[shard.kept]
         texts = shard.inputs["text"].to_list()
@@ -100,15 +100,15 @@ class UseFinder:
 
     def places(self, shard: Shard) -> pl.DataFrame:
         """The frame that `find` gives, at least as far as `row`, `term` and `status` go."""
-        if self._concordance is None:
+        if self._term_search is None:
             return self._by_row(shard).frame
-        return self._search(shard, self._concordance)
+        return self._search(shard, self._term_search)
 
     def _by_row(self, shard: Shard) -> UseTable:
         rows = np.arange(shard.inputs.height) if shard.kept is None else shard.kept
         inputs = shard.inputs[rows].with_columns(  # a word may really be NA or NULL
             pl.col("word", "target").str.strip_chars().replace("", None),
-            pl.col("start", "end", "lemma", "pos").str.strip_chars().replace(["", *GAPS], None),
+            pl.col("start", "end", "lemma", "pos").str.strip_chars().replace(["", *MISSING], None),
         )
         cells = inputs.select("problem", "text", "word", "target", "start", "end").iter_rows()
         located = [self._locate(*row) for row in cells]
@@ -132,11 +132,11 @@ class UseFinder:
             return RowTarget(OK, Use(text, 0, len(text)))
         return locate_row(text, self._finding.word or word, target, (start, end), self._forms)
 
-    def _search(self, shard: Shard, concordance: Concordance) -> pl.DataFrame:
+    def _search(self, shard: Shard, search: TermSearch) -> pl.DataFrame:
         rows = shard.inputs.select("text", "problem").rows()
         problems = [problem or text_problem(text) for text, problem in rows]
         texts = ["" if problem else row[0] for row, problem in zip(rows, problems, strict=True)]
-        hits = concordance.find(texts).with_columns(status=pl.lit(OK))
+        hits = search.find(texts).with_columns(status=pl.lit(OK))
         unmatched = np.flatnonzero(np.bincount(hits["row"], minlength=len(rows)) == 0)
         statuses = pl.Series([problems[row] or UNMATCHED for row in unmatched], dtype=pl.String)
         others = pl.DataFrame({"row": unmatched, "status": statuses})

@@ -5,7 +5,7 @@ from ast import literal_eval
 from contextlib import suppress
 
 from senselens.tables import Rows
-from senselens.tables.cells import GAPS
+from senselens.tables.cells import MISSING
 
 _LIST_OF_TEXTS = re.compile(r"""(?s)(?:\[|c\()\s*(['"].*['"])?\s*,?\s*[\])]""")
 _QUOTED = re.compile(r"""(?s)(['"])(.*?)(?<!\\)\1(?:\s*,?\s*(?=['"])|$)""")
@@ -13,7 +13,7 @@ _QUOTED = re.compile(r"""(?s)(['"])(.*?)(?<!\\)\1(?:\s*,?\s*(?=['"])|$)""")
 
 def optional_cells(rows: Rows, *names: str) -> list[str]:
     """A column that may be absent. What R, pandas and Excel write for a gap is empty."""
-    return ["" if cell in GAPS else as_lines(cell) for cell in rows.cells(rows.find(*names))]
+    return ["" if cell in MISSING else as_lines(cell) for cell in rows.cells(rows.find(*names))]
 
 
 def as_lines(cell: str) -> str:

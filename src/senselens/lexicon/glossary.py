@@ -8,7 +8,7 @@ from senselens.lexicon.cells import optional_cells
 from senselens.lexicon.schema import ConceptRow, Contents, SenseRow, headword
 from senselens.store import digest
 from senselens.tables import Rows, read_table
-from senselens.tables.cells import GAPS
+from senselens.tables.cells import MISSING
 from senselens.text.targets import TOKEN, fold, marked_uses
 from senselens.text.terms import written_forms
 from senselens.text.uses import parse_pos
@@ -27,7 +27,7 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
     """
     rows = read_table(path, expect=(*WORD, *DEFINITION, *EXAMPLE, *POS))
     words, definitions = _texts(rows, rows.require(*WORD)), _texts(rows, rows.require(*DEFINITION))
-    definitions = ["" if cell in GAPS else cell for cell in definitions]
+    definitions = ["" if cell in MISSING else cell for cell in definitions]
     notes = _check_filled(rows, words, definitions)
     tags = optional_cells(rows, *POS)
     pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}

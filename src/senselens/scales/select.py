@@ -18,7 +18,7 @@ from senselens.scales.source import SpaceSource
 from senselens.scales.space import Space
 from senselens.scales.words import word_vectors
 from senselens.tables import Table, TableLike, open_table
-from senselens.text.concordance import Concordance
+from senselens.text.search import TermSearch
 from senselens.text.uses import Use
 
 USED_AMONG = 5
@@ -110,12 +110,12 @@ def _by_corpus(builder: SpaceBuilder, space: Space, table: Table) -> _Usage:
 def _vectors(builder: SpaceBuilder, table: Table) -> Iterator[np.ndarray]:
     """In blocks, the vectors of the texts' content words, or of the words of a list."""
     column = table.require(*TEXT, *WORD)
-    concordance = Concordance(None, builder.catalogue.dictionary.forms)
+    search = TermSearch(None, builder.catalogue.dictionary.forms)
     with progress("Reading the corpus", table.height) as advance:
         for rows in table.batches():
             texts = [text for text in rows.cells(column) if text]
             if table.find(*TEXT):
-                spans = concordance.find(texts).select("row", "start", "end").iter_rows()
+                spans = search.find(texts).select("row", "start", "end").iter_rows()
                 while block := [Use(texts[row], *span) for row, *span in islice(spans, _BLOCK)]:
                     yield builder.embedder(block)
             else:

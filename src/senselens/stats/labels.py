@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from senselens.errors import InputError
-from senselens.tables.cells import GAPS
+from senselens.tables.cells import MISSING
 
 
 def tidied(cells: pl.Series) -> pl.Series:
@@ -16,7 +16,7 @@ def tidied(cells: pl.Series) -> pl.Series:
     """
     cells = cells.str.strip_chars().str.replace_all(r"\s+", " ").str.normalize()
     has_codes = (cells.str.contains("^[A-Z]{2}$") & (cells != "NA")).any()
-    cells = cells.replace(["", *(gap for gap in GAPS if not (has_codes and gap == "NA"))], None)
+    cells = cells.replace(["", *(gap for gap in MISSING if not (has_codes and gap == "NA"))], None)
     if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
         return cells.str.replace(r"(\d)\.0+$", "$1")
     return cells

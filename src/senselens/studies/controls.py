@@ -8,7 +8,7 @@ import polars as pl
 from senselens.lexicon.dictionary import Dictionary
 from senselens.stats.labels import listed
 from senselens.studies.grouped import GroupedUses, Notes
-from senselens.text.concordance import Concordance
+from senselens.text.search import TermSearch
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
@@ -30,7 +30,7 @@ def find_control(grouped: GroupedUses, words: Sequence[str], dictionary: Diction
     rows = list({(keys[row], grouped.uses[row].text): row for row in grouped.ok.tolist()}.values())
     texts = [grouped.uses[row].text for row in rows]
     known = {(use.text, use.start) for use in grouped.uses if use is not None}
-    hits = Concordance(words, dictionary.forms).find(texts).select("row", "start", "end")
+    hits = TermSearch(words, dictionary.forms).find(texts).select("row", "start", "end")
     added = [
         (rows[place], Use(texts[place], start, end))
         for place, start, end in hits.iter_rows()

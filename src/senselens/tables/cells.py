@@ -12,7 +12,7 @@ import polars as pl
 MIXED = pl.Struct({"senselens_json": pl.String})
 """The type of a column whose values are nested or of several kinds. Each is kept as JSON."""
 
-GAPS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL")
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL")
 """How R, pandas, spreadsheets and databases write a missing value. Every reader uses this list."""
 NUMBER_FORMAT = "write a number, with a decimal point and no thousands separator"
 
@@ -42,7 +42,7 @@ def parse_numbers(cells: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     if values.null_count() == cells.null_count() and values.is_finite().all():
         return values.to_numpy(writable=True), np.arange(0)
     cells = cells.str.strip_chars().str.replace("\u2212", "-")
-    cells = cells.set(cells.str.to_lowercase().is_in(["", *map(str.lower, GAPS)]), None)
+    cells = cells.set(cells.str.to_lowercase().is_in(["", *map(str.lower, MISSING)]), None)
     if not cells.filter(cells.str.contains(",")).str.contains(_GROUPED % ",").all():
         cells = cells.set(cells.str.contains(_GROUPED % r"\."), "").str.replace(",", ".")
     values = cells.cast(pl.Float64, strict=False)

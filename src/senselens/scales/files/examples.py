@@ -9,7 +9,7 @@ import sentencex
 from senselens.errors import TargetError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.tables import TableLike, open_table
-from senselens.text.concordance import Concordance, tokens_of
+from senselens.text.search import TermSearch, tokens_of
 from senselens.text.targets import check_text, marked_uses, occurrences
 from senselens.text.uses import Use
 
@@ -49,7 +49,7 @@ def corpus_examples(
         if not (wanted := [word for word, uses in found.items() if len(uses) < CORPUS_EXAMPLES]):
             break
         texts = rows.cells(column)
-        hits = Concordance(wanted, dictionary.forms_among(tokens_of(wanted))).find(texts)
+        hits = TermSearch(wanted, dictionary.forms_among(tokens_of(wanted))).find(texts)
         for row, start, end, word in hits.select("row", "start", "end", "term").iter_rows():
             if len(found[word]) < CORPUS_EXAMPLES:
                 use = _in_its_sentence(texts[row], start, end, dictionary.language)

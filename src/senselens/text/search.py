@@ -39,7 +39,7 @@ class _Readings(NamedTuple):
     distance: np.ndarray
 
 
-class Concordance:
+class TermSearch:
     """Finds terms in cleaned texts, outside URLs, as `targets.occurrences` finds one word.
 
     Without terms it finds every word but the English function words.

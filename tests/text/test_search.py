@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import open_dictionary
-from senselens.text.concordance import Concordance, tokens_of
+from senselens.text.search import TermSearch, tokens_of
 from senselens.text.targets import occurrences
 
 DICTIONARY = open_dictionary()
@@ -32,7 +32,7 @@ PIECES = [
 
 def found(terms, texts):
     forms = DICTIONARY.forms_among(tokens_of(terms or ()))
-    hits = Concordance(terms, forms).find(texts).rows()
+    hits = TermSearch(terms, forms).find(texts).rows()
     return [(row, texts[row][start:end], term) for row, start, end, term in hits]
 
 
@@ -49,7 +49,7 @@ def test_it_finds_what_occurrences_finds_term_by_term(texts):
         for term in TERMS
         for span in occurrences(text, term, DICTIONARY.forms)
     )
-    assert Concordance(TERMS, DICTIONARY.forms).find(texts).rows() == wanted
+    assert TermSearch(TERMS, DICTIONARY.forms).find(texts).rows() == wanted
 
 
 def test_inflections_and_phrases():
@@ -69,11 +69,11 @@ def test_a_span_goes_to_one_term_and_the_exact_one_first():
 
 
 def test_long_words_that_begin_alike_are_told_apart_on_every_reading(monkeypatch):
-    monkeypatch.setattr("senselens.text.concordance._MAX_VOCABULARY", 20)
+    monkeypatch.setattr("senselens.text.search._MAX_VOCABULARY", 20)
     words = ["zq" * size for size in range(1, 13)]
-    concordance = Concordance(words[::2], DICTIONARY.forms)
+    search = TermSearch(words[::2], DICTIONARY.forms)
     for others in ("", "", " ".join(map(str, range(30))), ""):
-        assert concordance.find([" ".join(words), others])["term"].to_list() == words[::2]
+        assert search.find([" ".join(words), others])["term"].to_list() == words[::2]
 
 
 def test_content_words():
@@ -87,7 +87,7 @@ def test_content_words():
 @pytest.mark.parametrize("terms", [[], ["wave", " - "]])
 def test_terms_without_words_are_refused(terms):
     with pytest.raises(InputError):
-        Concordance(terms, DICTIONARY.forms)
+        TermSearch(terms, DICTIONARY.forms)
 
 
 def test_capitals_count_where_a_term_has_them():
