@@ -11,7 +11,7 @@ from senselens.lazy import LazyMethod
 from senselens.pipeline import Pipeline
 from senselens.results import Comparison, Explanation, LayerScores, tidy
 from senselens.scales.catalogue import ScaleNames
-from senselens.settings import FilePath, Layers, Settings
+from senselens.settings import Dictionaries, FilePath, Layers, Settings
 from senselens.text.targets import Span, find_uses, one_use
 from senselens.text.uses import Use
 
@@ -58,7 +58,7 @@ class Lens(Pipeline):
         tokenizer: Any = None,
         layers: Layers | None = None,
         scales: Any = None,
-        dictionary: FilePath | None = None,
+        dictionary: Dictionaries | None = None,
         matcher: FilePath | None = None,
         language: str | None = None,
         method: str | None = None,

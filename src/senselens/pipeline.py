@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from senselens.lexicon.dictionary import Dictionary, open_dictionary
+from senselens.lexicon.dictionary import Dictionary, lens_dictionary
 from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.catalogue import Catalogue, ScaleNames
@@ -47,7 +47,7 @@ class Pipeline:
     @cached_property
     def dictionary(self) -> Dictionary:
         """The dictionary that gives senses and word forms."""
-        return open_dictionary(self.settings.dictionary, language=self.settings.language)
+        return lens_dictionary(self.settings)
 
     @cached_property
     def catalogue(self) -> Catalogue:

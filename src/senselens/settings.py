@@ -13,9 +13,12 @@ DEFAULT_METHOD = "projection"
 POOLINGS = ("target", "mean", "first")
 METHODS = ("projection", "basis")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
-_MAY_BE_FILES = ("model", "tokenizer", "scales", "dictionary", "matcher")
+WORDNET, SUPPLEMENT = "wordnet", "supplement"
+"""The names of the built-in dictionaries."""
+_MAY_BE_FILES = ("model", "tokenizer", "scales", "matcher")
 
 FilePath = str | os.PathLike[str]
+Dictionaries = FilePath | Sequence[FilePath]
 Layers = int | str | Sequence[int]
 
 
@@ -30,7 +33,8 @@ class Settings:
     layers: Layers | None = None
     scales: Any = None
     """The user's own scales: a file, or `Scale` objects."""
-    dictionary: FilePath | None = None
+    dictionary: Dictionaries | None = None
+    """A file, `wordnet` or `supplement`, or several of these to be joined."""
     matcher: FilePath | None = None
     language: str | None = None
     method: str | None = None
@@ -41,26 +45,48 @@ class Settings:
         if self.method is not None:
             check_choice("method", self.method, METHODS)
         check_choice("precision", self.precision, PRECISIONS)
+        if isinstance(self.dictionary, list):  # settings must stay hashable
+            object.__setattr__(self, "dictionary", tuple(self.dictionary))
 
     @property
-    def files(self) -> dict[str, Path]:
-        """The settings that name an existing file or folder."""
-        given = {name: getattr(self, name) for name in _MAY_BE_FILES}
-        paths = {
-            k: Path(v).expanduser() for k, v in given.items() if isinstance(v, str | os.PathLike)
-        }
-        return {name: path.absolute() for name, path in paths.items() if os.path.exists(path)}  # noqa: PTH110
+    def dictionaries(self) -> list[str]:
+        """The dictionaries that are named, by their paths or built-in names."""
+        return [] if self.dictionary is None else dictionary_names(self.dictionary)
 
     @property
     def inputs(self) -> list[Path]:
         """Every file that the settings make a command read, which no output may replace."""
-        paths = self.files.values()
+        given = [getattr(self, name) for name in _MAY_BE_FILES]
+        given += [name for name in self.dictionaries if name not in (WORDNET, SUPPLEMENT)]
+        paths = filter(None, map(_existing, given))
         return [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
 
     def portable(self) -> "Settings":
         """With absolute paths, for a process that has another working directory."""
-        paths: dict[str, Any] = {name: os.fspath(path) for name, path in self.files.items()}
-        return replace(self, **paths)
+        found = {name: _existing(getattr(self, name)) for name in _MAY_BE_FILES}
+        paths: dict[str, Any] = {name: str(path) for name, path in found.items() if path}
+        dictionaries = [
+            name if name in (WORDNET, SUPPLEMENT) else str(_existing(name) or name)
+            for name in self.dictionaries
+        ]
+        return replace(self, **paths, dictionary=dictionaries or None)
+
+
+def dictionary_names(given: Dictionaries) -> list[str]:
+    names: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
+        raise InputError(
+            f"`dictionary` takes a file, '{WORDNET}', '{SUPPLEMENT}', or a list of at least one."
+        )
+    return [os.fspath(name) for name in names]
+
+
+def _existing(value: object) -> Path | None:
+    """The absolute path of the file or folder that a setting names, if it names one."""
+    if not isinstance(value, str | os.PathLike):
+        return None
+    path = Path(value).expanduser()
+    return path.absolute() if os.path.exists(path) else None  # noqa: PTH110
 
 
 def check_choice(option: str, value: object, choices: Sequence[str]) -> None:

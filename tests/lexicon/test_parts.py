@@ -116,3 +116,11 @@ def test_a_network_share_is_no_host_to_sqlite():
     share = PureWindowsPath(r"\\server\share\my words.sqlite")
     assert read_only_uri(share) == "file:////server/share/my%20words.sqlite?immutable=1"
     assert read_only_uri(PurePosixPath("/a?b")) == "file:///a%3Fb?immutable=1"
+
+
+def test_settings_protect_and_carry_every_part(terms, monkeypatch):
+    monkeypatch.chdir(terms.parent)
+    (terms.parent / "wordnet").mkdir()
+    settings = Settings(dictionary=["wordnet", terms.name])
+    assert settings.inputs == [terms]
+    assert settings.portable().dictionary == ("wordnet", str(terms))

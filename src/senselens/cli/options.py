@@ -19,7 +19,11 @@ _SHARED: dict[str, tuple[Any, str, str]] = {
     "model": (str | None, "NAME", "A Hugging Face model, by name or folder; else BERT-base."),
     "layers": (str | None, "N,N", "Layers to average, as 11, -1, 7,9,11 or 9-12."),
     "scales": (Path | None, "FILE", "Your own scales, or a saved space."),
-    "dictionary": (Path | None, "FILE", "A WN-LMF wordnet or a glossary, in place of WordNet."),
+    "dictionary": (
+        list[str] | None,
+        "FILE",
+        "A glossary, a wordnet, Wiktionary, or the built-in wordnet or supplement. Repeat to join.",
+    ),
     "matcher": (Path | None, "FILE", "A matcher that senselens train wrote."),
     "language": (str | None, "CODE", "The texts' language, such as de."),
     "method": (

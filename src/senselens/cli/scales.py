@@ -221,11 +221,10 @@ def _lens(settings: Settings) -> "Lens":
 
 
 def _catalogue(settings: Settings, corpus: Path | None = None) -> "Catalogue":
-    from senselens.lexicon.dictionary import open_dictionary
+    from senselens.lexicon.dictionary import lens_dictionary
     from senselens.scales.catalogue import Catalogue
 
-    dictionary = open_dictionary(settings.dictionary, language=settings.language)
-    return Catalogue(dictionary, settings, corpus=corpus)
+    return Catalogue(lens_dictionary(settings), settings, corpus=corpus)
 
 
 def _check(
@@ -237,7 +236,7 @@ def _check(
 
     if not (or_space and saved_path(output)):
         check_output(output)
-    for path in (settings.scales, settings.dictionary, settings.matcher, *inputs):
+    for path in (*settings.inputs, *inputs):
         check_not_input([path], [output])
 
 

@@ -18,7 +18,7 @@ from senselens.errors import InputError, ModelError
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.scales.catalogue import ScaleNames
-from senselens.settings import DEFAULT_MODEL, FilePath, Layers, Settings
+from senselens.settings import DEFAULT_MODEL, Dictionaries, Layers, Settings
 from senselens.text.targets import one_use
 from senselens.text.uses import Use
 
@@ -50,7 +50,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         layers: Layers | None = None,
         method: str = "projection",
         own_scales: Any = None,
-        dictionary: FilePath | None = None,
+        dictionary: Dictionaries | None = None,
         language: str | None = None,
         device: str = "auto",
         precision: str = "auto",
@@ -137,7 +137,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
 
 def _open(settings: Settings) -> Pipeline:
     """The lens of an earlier fit, if it was made from names and from files that are unchanged."""
-    sources = (settings.model, settings.tokenizer, settings.scales, settings.dictionary)
+    sources = (settings.model, settings.tokenizer, settings.scales, *settings.dictionaries)
     given = [source for source in sources if source is not None]
     if not all(isinstance(source, str | os.PathLike) for source in given):
         return Pipeline.from_settings(settings)

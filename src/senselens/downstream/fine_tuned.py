@@ -16,7 +16,7 @@ from senselens.errors import InputError, ModelError
 from senselens.pipeline import Pipeline
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
-from senselens.settings import FilePath, Settings
+from senselens.settings import Dictionaries, Settings
 
 Texts: TypeAlias = Iterable[Text] | HeadInputs
 """Texts or pairs, or the states that `FineTuned.read` has made of them."""
@@ -38,7 +38,7 @@ class FineTuned:
         tokenizer: Any = None,
         no_answer: bool = False,
         scales: Any = None,
-        dictionary: FilePath | None = None,
+        dictionary: Dictionaries | None = None,
         language: str | None = None,
         device: str = "auto",
         precision: str = "auto",

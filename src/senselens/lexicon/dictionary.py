@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -14,8 +14,8 @@ from senselens.lexicon import english, languages
 from senselens.lexicon.database import MEMO_SIZE, Database, spelling
 from senselens.lexicon.english import Analysis
 from senselens.lexicon.schema import WHOLE_CONCEPT, WHOLE_KEY, unaccented
-from senselens.lexicon.senses import SUPPLEMENT, SUPPLEMENT_SOURCE, WORDNET, Sense, sense_name
-from senselens.settings import FilePath, Settings
+from senselens.lexicon.senses import SUPPLEMENT_SOURCE, Sense, sense_name
+from senselens.settings import SUPPLEMENT, WORDNET, Dictionaries, Settings, dictionary_names
 from senselens.text.targets import WordForms, fold, quote
 
 DEFAULT_PARTS = (WORDNET,)
@@ -77,6 +77,10 @@ class Dictionary:
     @cached_property
     def _base(self) -> "Dictionary":
         return Dictionary(self._databases[0])
+
+    def has_base_of(self, identity: str) -> bool:
+        """Whether the dictionary with this identity has the same first part, and so its scales."""
+        return identity.split("+")[0] == self.parts[0].identity
 
     @property
     def has_antonyms(self) -> bool:
@@ -263,10 +267,10 @@ class Dictionary:
 
     def _analyse(self, form: str) -> list[Analysis]:
         # The English rules decide for themselves which of WordNet's irregular forms apply.
-        others = (database for database in self._databases if database is not _wordnet())
+        others = [database for database in self._databases if database is not _wordnet()]
         found = [analysis for database in others for analysis in database.irregular(form)]
         if self.language == languages.ENGLISH:
-            found += english.analyses(_wordnet(), form)
+            found += english.analyses(_wordnet(), form, others)
             if form != unaccented(form):
                 found += [(unaccented(lemma), pos) for lemma, pos in [(form, ""), *found]]
         elif form.strip() and languages.has_forms(self.language):
@@ -306,9 +310,7 @@ class Dictionary:
         return tuple({sense.key: sense for _, sense in found}.values())
 
 
-def open_dictionary(
-    path: FilePath | Sequence[FilePath] | None = None, *, language: str | None = None
-) -> Dictionary:
+def open_dictionary(path: Dictionaries | None = None, *, language: str | None = None) -> Dictionary:
     """WordNet 3.0, or what `path` names: a file, `wordnet`, `supplement`, or a list of these.
 
     Another language without a file gives that language's word forms, and no senses.
@@ -318,7 +320,7 @@ def open_dictionary(
         languages.check_language(code)
         return Dictionary(Database.empty(code))
     databases: dict[str, Database] = {}
-    for name in sorted(_names(WORDNET if path is None else path), key=_precedence):
+    for name in sorted(dictionary_names(WORDNET if path is None else path), key=_precedence):
         database = _open_part(name, code)
         databases.setdefault(database.identity, database)
         code = database.language
@@ -337,15 +339,6 @@ def lens_dictionary(settings: Settings) -> Dictionary:
             store.load(Path(settings.matcher).expanduser(), "matcher", {"dictionary": WORDNET_ID})
             return open_dictionary(WORDNET)
     return open_dictionary(DEFAULT_PARTS)
-
-
-def _names(given: FilePath | Sequence[FilePath]) -> list[str]:
-    names = list(given) if isinstance(given, list | tuple) else [given]
-    if not names or not all(isinstance(name, str | os.PathLike) for name in names):
-        raise InputError(
-            f"`dictionary` takes a file, '{WORDNET}', '{SUPPLEMENT}', or a list of at least one."
-        )
-    return [os.fspath(name) for name in names]  # type: ignore[arg-type]
 
 
 def _precedence(name: str) -> int:

@@ -1,7 +1,7 @@
 """English inflection, undone by WordNet's lists of irregular forms and the spelling rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from senselens.lexicon.database import Database
 
@@ -33,11 +33,12 @@ _SUFFIXES = {"ed": "v", "ing": "v", "er": "a", "est": "a"}
 _ENDINGS = ("s", "men", *_SUFFIXES)
 
 
-def analyses(wordnet: Database, form: str) -> list[Analysis]:
+def analyses(wordnet: Database, form: str, others: Sequence[Database] = ()) -> list[Analysis]:
     """What a folded word may be an inflection of.
 
     A rule counts if WordNet has its lemma under the right part of speech, so "corner" is no
     form of "corn". Only a form that WordNet cannot explain at all is taken apart on trust.
+    The words of `others` count too: "downloads" is a noun only in the supplement.
     """
     if form in _AUXILIARIES or _UNINFLECTED.fullmatch(form):
         return [(lemma, "v") for lemma in _AUXILIARIES.get(form, ())]
@@ -51,6 +52,9 @@ def analyses(wordnet: Database, form: str) -> list[Analysis]:
             for lemma, pos in (*ruled, *_undoubled(form))
             if _may_be_new(lemma, pos, wordnet.parts_of_speech(lemma))
         ]
+    for other in others:
+        guessed = (*ruled, *_undoubled(form))
+        found += [(lemma, pos) for lemma, pos in guessed if pos in other.parts_of_speech(lemma)]
     return found + [(lemma, "r") for lemma, pos in found if pos == "a"]
 
 

@@ -1,7 +1,9 @@
 """Read a glossary: a table of `word, definition`, with optional `example` and `pos`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from senselens.errors import InputError
 from senselens.lexicon.cells import optional_cells
@@ -19,45 +21,68 @@ EXAMPLE = ("example", "examples")
 POS = ("pos", "part of speech")
 
 
-def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
-    """The entries, and notes for the user.
+class Entry(NamedTuple):
+    """One word with one definition, as a row of a glossary gives it."""
 
-    Rows with one definition and part of speech are one concept: their words are synonyms, and
-    their examples add up. A word's senses are numbered in the order of its rows.
-    """
+    word: str
+    pos: str
+    definition: str
+    examples: tuple[str, ...] = ()
+    category: str = ""
+
+
+def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
+    """The entries, and notes for the user."""
     rows = read_table(path, expect=(*WORD, *DEFINITION, *EXAMPLE, *POS))
     words, definitions = _texts(rows, rows.require(*WORD)), _texts(rows, rows.require(*DEFINITION))
-    definitions = ["" if cell in MISSING else cell for cell in definitions]
+    definitions = ["" if definition in MISSING else definition for definition in definitions]
     notes = _check_filled(rows, words, definitions)
     tags = optional_cells(rows, *POS)
     pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}
-    concepts: dict[tuple[str, str], tuple[int, str, dict[str, None]]] = {}
+    cells = zip(words, tags, definitions, optional_cells(rows, *EXAMPLE), strict=True)
+    entries = [
+        Entry(form, pos_by_tag[tag], definition, _examples(examples))
+        for word, tag, definition, examples in cells
+        if definition
+        for form in written_forms(" ".join(word.replace("_", " ").split()))
+    ]
+    if unknown := [repr(tag[:20]) for tag, pos in pos_by_tag.items() if tag and not pos]:
+        notes.append(
+            f"has parts of speech besides n, v, a and r ({_few(unknown)}); their entries fit any."
+        )
+    return entry_contents(entries, language), notes
+
+
+def entry_contents(entries: Iterable[Entry], language: str) -> Contents:
+    """Entries with one definition and part of speech become one concept.
+
+    Their words are synonyms, and their examples add up. A word's senses are numbered in order.
+    """
+    concepts: dict[tuple[str, str], tuple[int, Entry, dict[str, None]]] = {}
     senses: dict[str, SenseRow] = {}
     numbers = Counter[tuple[str, str]]()
-    examples = optional_cells(rows, *EXAMPLE)
-    for word, definition, tag, example in zip(words, definitions, tags, examples, strict=True):
-        if not definition:
-            continue
-        pos = pos_by_tag[tag]
-        meaning = fold(definition), pos
-        concept, _, shown = concepts.setdefault(meaning, (len(concepts), definition, {}))
-        shown |= dict.fromkeys(_unmarked(" ".join(line.split())) for line in example.splitlines())
-        for lemma in written_forms(" ".join(word.replace("_", " ").split())):
-            # Unlike a sense number, this key survives sorting the rows and adding to them.
-            key = f"{headword(fold(lemma))}%{pos or 'x'}:{digest(fold(definition))[:8]}"
-            if key not in senses:
-                numbers[fold(lemma), pos] += 1
-                senses[key] = SenseRow(concept, key, lemma, pos, numbers[fold(lemma), pos], 0)
-    contents = Contents(
+    for entry in entries:
+        lemma, pos = entry.word, entry.pos
+        meaning = fold(entry.definition), pos
+        concept, _, examples = concepts.setdefault(meaning, (len(concepts), entry, {}))
+        examples |= dict.fromkeys(entry.examples)
+        key = sense_key(lemma, pos, entry.definition)
+        if key not in senses:
+            numbers[fold(lemma), pos] += 1
+            senses[key] = SenseRow(concept, key, lemma, pos, numbers[fold(lemma), pos], 0)
+    return Contents(
         language,
         [
-            ConceptRow("", definition, tuple(filter(None, shown)))
-            for _, definition, shown in concepts.values()
+            ConceptRow(first.category, first.definition, tuple(examples))
+            for _, first, examples in concepts.values()
         ],
         sorted(senses.values(), key=lambda sense: sense.concept),
     )
-    unknown = [tag for tag, pos in pos_by_tag.items() if tag and not pos]
-    return contents, notes + _unknown_tags(unknown)
+
+
+def sense_key(lemma: str, pos: str, definition: str) -> str:
+    """Unlike a sense number, this key survives sorting the entries and adding to them."""
+    return f"{headword(fold(lemma))}%{pos or 'x'}:{digest(fold(definition))[:8]}"
 
 
 def _texts(rows: Rows, column: str) -> list[str]:
@@ -90,10 +115,8 @@ def _pos(tag: str) -> str:
         return ""
 
 
-def _unknown_tags(tags: list[str]) -> list[str]:
-    named = ", ".join(repr(tag[:20]) for tag in tags[:5])
-    note = f"has parts of speech besides n, v, a and r ({named}); their entries fit any."
-    return [note] if tags else []
+def _examples(cell: str) -> tuple[str, ...]:
+    return tuple(_unmarked(" ".join(line.split())) for line in cell.splitlines() if line.strip())
 
 
 def _unmarked(example: str) -> str:

@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 
 from senselens.lexicon.schema import headword
+from senselens.settings import WORDNET
 
-WORDNET = "wordnet"
-"""The built-in WordNet's name, both for `dictionary` and as a sense's `source`."""
-SUPPLEMENT = "supplement"
-"""The name, for `dictionary`, of the built-in senses of today's English."""
 SUPPLEMENT_SOURCE = "model-labelled supplement"
 
 

@@ -11,12 +11,14 @@ import polars as pl
 from senselens.corpus import Finding, scored
 from senselens.corpus.query import read_terms
 from senselens.errors import InputError
+from senselens.lexicon.dictionary import WORDNET_ID
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.composites import COMPOSITES
 from senselens.scales.files.export import pole_record
 from senselens.scales.scale import Scale
+from senselens.settings import WORDNET
 from senselens.stats.labels import listed
 from senselens.studies import controls
 from senselens.studies.design import Design
@@ -109,10 +111,12 @@ class StoredScores:
         lens = self.pipeline()
         if not self.asked.rescore:
             self._check_settings()
-        for option, key in (("model", "weights"), ("dictionary", "dictionary")):
-            if getattr(self.lens.settings, option) is None and lens.record.get(key) != self.run.get(
-                key
-            ):
+        is_same = {
+            "model": lens.record.get("weights") == self.run.get("weights"),
+            "dictionary": lens.dictionary.has_base_of(self.run.get("dictionary", "")),
+        }
+        for option in is_same:
+            if getattr(self.lens.settings, option) is None and not is_same[option]:
                 raise InputError(
                     f"{name} was scored with the {option} {self.run.get(option)}, which has "
                     f"changed or is not at hand; name it with `{option}`."
@@ -135,6 +139,8 @@ class StoredScores:
             settings = replace(settings, precision=run.get("precision", "auto"))
         if given.language is None and given.dictionary is None:
             settings = replace(settings, language=run.get("language"))
+        if given.dictionary is None and run.get("dictionary") == WORDNET_ID:
+            settings = replace(settings, dictionary=WORDNET)
         is_loaded = "encoder" in vars(self.lens)
         if is_loaded and all(self.lens.record.get(key) == run.get(key) for key in _PIPELINE):
             return self.lens

@@ -54,13 +54,15 @@ def _settings(lens: Lens, scales: Scales) -> dict[str, Any]:
     """The lens's settings that are not the default and can be written down."""
     given = {field.name: getattr(lens.settings, field.name) for field in fields(Settings)}
     usual = vars(Settings())
-    found = {
+    found: dict[str, Any] = {
         name: os.fspath(value)
         for name, value in given.items()
         if isinstance(value, str | os.PathLike) and value != usual[name]
     }
     if not isinstance(given["model"], str | os.PathLike | None):
         found["model"] = lens.encoder.name
+    if isinstance(given["dictionary"], tuple):
+        found["dictionary"] = lens.settings.dictionaries
     if given["layers"] is not None:
         found["layers"] = ",".join(map(str, lens.layers))
     if not all(isinstance(scale, str) for scale in scales):
