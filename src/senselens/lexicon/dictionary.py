@@ -293,6 +293,8 @@ class Dictionary:
         words = phrase.split(" ")
         if len(words) > 1:
             yield from self._irregular(phrase)
+            if self.language == languages.ENGLISH:  # "ups" alone is no noun, but "pop-ups" is
+                yield from ((lemma, "n") for lemma in english.without_s(phrase))
         if len(words) <= MAX_PHRASE_WORDS:
             for place, word in enumerate(words):
                 for lemma, pos in self._analyses(word):

@@ -71,7 +71,7 @@ def _may_be_new(lemma: str, pos: str, known_as: set[str]) -> bool:
 
 
 def _regular(form: str) -> Iterator[Analysis]:
-    for lemma in _without_s(form):
+    for lemma in without_s(form):
         yield from ((lemma, "n"), (lemma, "v"))
     if form.endswith("men"):
         yield form[:-3] + "man", "n"
@@ -85,7 +85,7 @@ def _regular(form: str) -> Iterator[Analysis]:
                 yield stem[:-1] + "y", pos
 
 
-def _without_s(form: str) -> Iterator[str]:
+def without_s(form: str) -> Iterator[str]:
     if len(form) > 2 and form.endswith("s") and not form.endswith("ss"):
         yield form[:-1]
         if form != "uses" and form.endswith(("ses", "xes", "zes", "ches", "shes", "oes")):
