@@ -23,6 +23,11 @@ class InputError(SenselensError, ValueError):
 class TargetError(InputError):
     """A target that cannot be found or read in its text."""
 
+    def __init__(self, message: str, status: str = "no target") -> None:
+        super().__init__(message)
+        self.status = status
+        """The reason in a few words, for the `status` of a table's row."""
+
 
 class ModelError(SenselensError):
     """A model that cannot be loaded or run."""

@@ -49,6 +49,8 @@ class Record(TypedDict, total=False):
 
     # A table that `score` or `define` wrote.
     statuses: dict[str, int]
+    forms: dict[str, dict[str, int]]
+    """By term, how often each of its forms was found."""
     columns: dict[str, str]
     """The column of each scale."""
     earlier: list["Record"]

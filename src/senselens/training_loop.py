@@ -1,7 +1,7 @@
 """The training loop of matchers and heads: Adam, early stopping, and resuming from the cache."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +41,7 @@ def fit(
     a later run with the same source continues from there.
     """
     trainer = _Trainer(model, config)
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+    with _own_random_state(next(model.parameters()).device), torch.enable_grad():
         if source is None:
             while not trainer.finished:
                 trainer.epoch()
@@ -81,7 +81,7 @@ class _Trainer:
     def epoch(self) -> None:
         config, done = self._config, len(self.scores)
         random = np.random.default_rng([config.seed, done])
-        torch.manual_seed(int(random.integers(1 << 62)))
+        _seed(next(self._model.parameters()).device, int(random.integers(1 << 62)))
         batches = config.batches(random)
         self._model.train()
         with progress(f"Epoch {done + 1} of {config.epochs}", len(batches)) as advance:
@@ -117,3 +117,18 @@ class _Trainer:
         self.best, self.scores = groups.pop("best"), stored.info["scores"]
         moments = {int(number): values for number, values in groups.items()}
         self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
+
+
+def _own_random_state(device: torch.device) -> AbstractContextManager[None]:
+    """Put the caller's random state back afterwards, on the CPU and on this device."""
+    if device.type == "cpu":
+        return torch.random.fork_rng(devices=[])
+    return torch.random.fork_rng(devices=[device], device_type=device.type)
+
+
+def _seed(device: torch.device, seed: int) -> None:
+    """`torch.manual_seed` would also seed every other GPU."""
+    torch.default_generator.manual_seed(seed)
+    if device.type != "cpu":
+        state = torch.Generator(device).manual_seed(seed).get_state()
+        torch.get_device_module(device).set_rng_state(state, device)

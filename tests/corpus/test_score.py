@@ -1,3 +1,4 @@
+import gc
 import json
 
 import numpy as np
@@ -190,3 +191,42 @@ def test_define_keeps_to_the_lemma_and_part_of_speech(run, tiny_options, tmp_pat
     assert first["sense"].startswith("see.v.")
     assert "more than once" in first["note"]
     assert (second["status"], second["sense"]) == ("word not in the dictionary", None)
+
+
+def test_printed_text_scores_as_its_plain_twin(tiny_lens):
+    twins = ["A big [flood] hit.", "A big [\ufb02ood] hit.", "<p>A big&nbsp;[flo-\nod] hit.</p>"]
+    for options in ({}, {"mask": True}, {"whole_text": True}):
+        scores = tiny_lens.score(twins, scales=SCALE, **options)[SCALE]
+        np.testing.assert_allclose(scores, scores[0], atol=1e-4)
+    vectors = tiny_lens.embed(twins)
+    np.testing.assert_allclose(vectors, vectors[[0, 0, 0]], atol=1e-5)
+
+
+def test_a_target_of_unknown_characters_has_a_status(tiny_lens):
+    frame = tiny_lens.score(["A [🌊] hit", "A [疾病] hit", "🌊 A [wave]"], scales=SCALE)
+    assert ["does not know" in status for status in frame["status"]] == [True, True, False]
+    assert frame[SCALE].null_count() == 2
+
+
+def test_a_run_lists_its_terms_forms_and_categories(tiny_lens, caplog, tmp_path):
+    terms = {"birth": ["bear", "US"], "harm": ["kill*", "bear"]}
+    texts = ["She was born to bear us.", "Born killers"]
+    summary = tiny_lens.score(texts, scales=SCALE, terms=terms, out=tmp_path / "o.csv")
+    assert summary.forms == {"bear": {"born": 2, "bear": 1}, "kill*": {"killers": 1}}
+    assert "bear: born (2), bear (1)" in caplog.text and "No use was found of 'US'" in caplog.text
+    assert read_table(tmp_path / "o.csv").cells("category") == ["birth; harm"] * 3 + ["harm"]
+
+
+def test_the_comments_of_a_word_list_are_not_scored(tiny_lens, tmp_path):
+    (tmp_path / "list.txt").write_text(";;;;\n; Gloomy words\n\nsad\nbad\n")
+    scored = tiny_lens.score(tmp_path / "list.txt", scales=SCALE, word_list=True)
+    assert scored["text"].to_list() == ["sad", "bad"]
+
+
+def test_a_run_leaves_frozen_what_the_caller_froze(tiny_lens):
+    gc.freeze()
+    try:
+        tiny_lens.score(MARKED, scales=SCALE)
+        assert gc.get_freeze_count()
+    finally:
+        gc.unfreeze()

@@ -86,6 +86,7 @@ def test_reference_all_pairs_and_numeric_order():
     [
         (["left", "right", "NA"], [("right", "left")]),
         (["9.0", "10.0", "10", "nan", "#N/A"], [("10", "9")]),
+        (["far left", "FAR  LEFT", "far left", "right"], [("right", "far left")]),
         (["EU", "NA", "n/a"], [("NA", "EU")]),
         (["a", "caf\u00e9", "cafe\u0301 "], [("caf\u00e9", "a")]),
     ],

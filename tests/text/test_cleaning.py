@@ -16,7 +16,6 @@ from senselens.text.uses import Use
         ("Tea &amp; cake &amp;#39;n&#x27; &quot;jam&quot;&nbsp;too", "Tea & cake 'n' \"jam\" too"),
         ("<p>A <b>dull</b> film.<br /><br />Avoid. <BR> Do</p>", "A dull film. Avoid.  Do"),
         ("<a href='/x' class=y>Go</a><!-- no --><script>x = 1</script>&lt;br&gt;on", "Go on"),
-        ("cafe\u0301", "caf\u00e9"),
     ],
 )
 def test_print_and_markup_are_undone(written, read):

@@ -112,3 +112,29 @@ def test_nothing_around_a_word_shifts_it(before, after, form):
     word = unicodedata.normalize(form, "Fiancée")
     use = locate(f"{before} {word} {after}", forms, word="fiancée")
     assert (use.start, use.target) == (len(before) + 1, word)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        *("[Applause]", "[LAUGHTER]", "[Cheers and applause]", "[Door slams]", "[inaudible 00:12]"),
+        *(
+            "[sic]",
+            "[1]",
+            "[12, 14]",
+            "[...]",
+            "[citation needed]",
+            "[T]he",
+            "[it](https://a.example)",
+        ),
+    ],
+)
+def test_the_brackets_of_transcripts_and_articles_mark_no_target(note):
+    with pytest.raises(TargetError, match="seem to hold a note"):
+        locate(f"We won. {note}", forms)
+    assert locate(f"We [won]. {note}", forms) == Use(f"We won. {note}", 3, 6)
+
+
+@pytest.mark.parametrize("text", ["The [music] played", "[Laughter] heals", "In [1984]", "[music]"])
+def test_the_same_words_may_be_targets_within_a_sentence(text):
+    assert locate(text, forms).marked == text

@@ -122,7 +122,6 @@ def test_a_figure_is_a_download(client):
         (WAVE | {"top": 0}, "body.top"),
         (WAVE | {"model": "gpt2"}, "body.model"),
         (WAVE | {"scales": ["seven.csv"]}, "no scale 'seven.csv'"),
-        (WAVE | {"scales": [MOOD | {"low": ["qwxz"]}]}, "lacks 'qwxz'"),
     ],
 )
 def test_bad_input_gets_one_sentence(client, body, cause):

@@ -55,7 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         refuse_repeats(list(sys.argv[1:] if arguments is None else arguments))
         with notices_with_flags(app):
-            app(arguments, prog_name="senselens")
+            # On Windows, Typer would expand %X%, $X and * in the users' texts and terms.
+            app(arguments, prog_name="senselens", windows_expand_args=False)
     except SenselensError as error:
         print(f"Error: {with_flags(app, str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -1,10 +1,11 @@
 """Whole tables: find their uses, read them shard by shard, and put the results beside them."""
 
 from senselens.corpus.output import Summary
-from senselens.corpus.query import Finding, gather_terms
+from senselens.corpus.query import Finding
 from senselens.corpus.run import OnProgress, run_task
 from senselens.corpus.targets import OK
 from senselens.corpus.tasks import DefineTask, ScoreTask
+from senselens.corpus.terms import gather_terms
 from senselens.corpus.uses import UseTable, open_corpus, table_uses
 
 __all__ = [

@@ -3,18 +3,12 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
+from senselens.corpus.terms import read_terms as read_terms
 from senselens.errors import InputError
 from senselens.settings import FilePath
 from senselens.store import digest
-from senselens.tables import TableLike, is_frame, read_table
-from senselens.tables.folder import TABLE_SUFFIXES
-from senselens.tables.frames import is_missing
-from senselens.tables.source import table_suffix
-
-TERM_COLUMNS = ("term", "terms", "word", "words", "lemma", "phrase")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +18,10 @@ class Finding:
     word: str | None = None
     """The word to take in every row."""
     terms: FilePath | Iterable[str] | None = None
-    """Take every use of these words and phrases: a list, a file, or one string with commas."""
+    """Take every use of these words and phrases: a list, a file, or one string with commas.
+
+    Capitals count, `kill*` is a stem, and `=bear` takes no other form.
+    """
     content_words: bool = False
     """Take every word but the function words."""
     drop_unmatched: bool = False
@@ -81,37 +78,3 @@ class Finding:
     @property
     def groups(self) -> list[str]:
         return [self.by] if isinstance(self.by, str) else list(self.by)
-
-
-def read_terms(terms: FilePath | Iterable[str]) -> list[str]:
-    """The terms of a list, of a file's term column or only column, or of a string with commas."""
-    if isinstance(terms, os.PathLike) or (isinstance(terms, str) and _names_file(terms)):
-        terms = _terms_in_table(terms)
-    elif isinstance(terms, str):
-        terms = terms.split(",")
-    elif is_frame(terms):
-        terms = _terms_in_table(terms)
-    elif not isinstance(terms, Iterable):
-        raise InputError(f"{terms!r} is no list of terms; give words, or a file of them.")
-    given = (str(each).strip() for each in terms if not is_missing(each))
-    return list(dict.fromkeys(filter(None, given)))
-
-
-def gather_terms(arguments: Sequence[str] | None) -> list[str] | None:
-    """The terms of an option that may be given many times."""
-    return [term for each in arguments for term in read_terms(each)] if arguments else None
-
-
-def _names_file(terms: str) -> bool:
-    return table_suffix(Path(terms)) in TABLE_SUFFIXES or os.path.isfile(terms)  # noqa: PTH113
-
-
-def _terms_in_table(table: TableLike) -> list[str]:
-    rows = read_table(table, expect=TERM_COLUMNS, headerless=True)
-    if not rows.has_header:
-        if rows.frame.width > 1 and rows.frame.height > 1:
-            raise InputError(
-                f"{rows.name} has several columns; put the header 'term' above the terms."
-            )
-        return [term for column in rows.frame.columns for term in rows.cells(column)]
-    return rows.cells(rows.require(*TERM_COLUMNS))

@@ -62,7 +62,8 @@ def run_task(
         raise InputError("A cluster's workers save their results beside the output; give `out`.")
     check_output(out)
     check_not_input([table, finding.terms, *lens.settings.inputs], [out])
-    opened = open_corpus(table, finding, skip=_path(out))
+    word_list = isinstance(task, ScoreTask) and task.word_list
+    opened = open_corpus(table, finding, skip=_path(out), word_list=word_list)
     if out is not None and not opened.height:
         raise InputError(f"{opened.name} has no rows below its header; check the file.")
     task, finding = adapt_to_table(opened, task, finding)
@@ -88,9 +89,9 @@ def _to_frame(
             advance(shard.inputs.height)
             if on_progress:
                 on_progress(shard.first + shard.inputs.height, table.height)
-    summary = Summary.of(results)
+    summary = Summary.of(results, with_forms=bool(corpus.finder.terms))
     if table.height:
-        summary.report()
+        summary.report(corpus.finder.terms)
     columns = OutputColumns.of(corpus, task, summary, results[0].columns)
     positions, added = columns.added(pl.concat(results))
     if isinstance(task, ScoreTask):
@@ -121,12 +122,15 @@ def _to_file(
         with _checkpoint(_path(out), identity) as checkpoint, old_objects_frozen():
             _finish_shards(corpus, size, runner, checkpoint, on_progress)
             finished = list(checkpoint.finished().items())
-            summary = Summary.of(checkpoint.load(*rows, COUNTED) for rows in finished)
+            counted = (checkpoint.load(*rows, COUNTED) for rows in finished)
+            summary = Summary.of(counted, with_forms=bool(corpus.finder.terms))
             if not summary.ok:
                 shutil.rmtree(checkpoint.folder)
-                summary.report()
+                summary.report(corpus.finder.terms)
             columns = OutputColumns.of(corpus, task, summary, checkpoint.load(*finished[0]).columns)
             record |= {"statuses": summary.statuses, "notes": summary.notes}
+            if summary.forms:
+                record["forms"] = summary.forms
             if isinstance(task, ScoreTask):
                 record["columns"] = columns.of_scales(record["scales"])
             if earlier:
@@ -137,7 +141,7 @@ def _to_file(
             with progress("Writing" if _path(out) else None, table.height) as advance:
                 frames = _joined(corpus, columns, size, checkpoint, advance)
                 write_table(_if_unchanged(frames, table, checksum, checkpoint), out, record=record)
-    summary.report()
+    summary.report(corpus.finder.terms)
     return summary
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from threading import Lock
@@ -13,6 +14,7 @@ from cachetools import LRUCache
 
 from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.corpus.targets import OK
+from senselens.errors import InputError
 from senselens.record import Record
 from senselens.tables import Rows, Table, TableLike, as_text, our_column
 from senselens.tables.cells import parse_numbers
@@ -92,7 +94,11 @@ def status_column(table: Table, score_column: str) -> str | None:
 def text_column(table: Table, named: str | None, run: Record | None = None) -> str | None:
     """The one that the user names, else the one that `score` read."""
     earlier = (run or {}).get("finding", {}).get("text_column")
-    return table.require(named) if named else table.find(*filter(None, [earlier]), *TEXT_COLUMNS)
+    if column := named or (earlier and table.find(earlier)):
+        return table.require(column)
+    with suppress(InputError):  # Stored scores serve even where it is unclear what was scored.
+        return table.text_column()
+    return table.find(*TEXT_COLUMNS)
 
 
 def stored_uses(table: Table, text: str | None) -> list[Use]:

@@ -9,8 +9,8 @@ import polars as pl
 from senselens.corpus.query import Finding
 from senselens.tables import Table, as_text, our_column
 from senselens.tables.cells import are_nested
+from senselens.tables.table import TEXT_COLUMNS as TEXT_COLUMNS
 
-TEXT_COLUMNS = ("text", "context", "sentence")
 _DWUG_OFFSETS = "indexes_target_token"
 _ROW_COST = 40
 
@@ -42,7 +42,7 @@ class ColumnRoles:
         if not (start and end):
             start = end = None
         roles = {
-            "text": table.require(text) if text else table.require(*TEXT_COLUMNS),
+            "text": table.require(text) if text else table.text_column(),
             "word": table.require(word) if word else table.find("word"),
             "target": target,
             "start": start,
@@ -69,7 +69,11 @@ class ColumnRoles:
             group = (
                 group
                 + "\x1f"
-                + as_text(frame[name]).fill_null("").str.strip_chars().str.normalize()
+                + as_text(frame[name])
+                .fill_null("")
+                .str.replace_all(r"\s", "")
+                .str.normalize()
+                .str.to_lowercase()
             )
         return pl.DataFrame({**columns, "problem": problems, "group": group})
 

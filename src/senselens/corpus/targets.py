@@ -1,20 +1,35 @@
 """The one target of a row, or the reason why it has none."""
 
+import re
+from collections import Counter
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+import polars as pl
+
 from senselens.errors import InputError, TargetError
-from senselens.text.targets import MAX_TEXT_LENGTH, WordForms, locate, marked_uses, occurrences
+from senselens.progress import notice
+from senselens.tables.cells import NOT_WHOLE, parse_numbers, parse_offsets
+from senselens.text.brackets import may_be_a_note
+from senselens.text.targets import (
+    FROM_ONE,
+    MAX_TEXT_LENGTH,
+    WordForms,
+    find_target,
+    occurrences,
+    unmarked,
+)
 from senselens.text.uses import Use, parse_pos
 
 OK = "ok"
 NO_TARGET = "no target"
 _REPEATED = "the word occurs more than once, and its first occurrence is taken"
-_BRACKETED = "a word names the target, so the model reads the brackets around it as text"
-_BRACKET_REACH = 8
+_MAY_BE_A_NOTE = "the brackets that mark the target may be a transcriber's, as in [laughter]"
+_ENOUGH_ROWS = 12
+_CLASS = re.compile(r"(?i)-?\d\d?(\.\d+)?|true|false")
 
-_Offsets = tuple[str | None, str | None]
+Offsets = tuple[str | None, str | None]
 
 
 class RowTarget(NamedTuple):
@@ -35,40 +50,65 @@ def text_problem(text: str | None) -> str | None:
 
 
 def locate_row(
-    text: str, word: str | None, target: str | None, offsets: _Offsets, forms: WordForms
+    text: str,
+    word: str | None,
+    target: str | None,
+    offsets: Offsets,
+    forms: WordForms,
+    *,
+    cased: bool = False,
 ) -> RowTarget:
-    """Offsets win over `word`, and `word` over brackets. A `target` cell comes last."""
-    if any(offsets):
-        return _by_offsets(text, word, target, offsets, forms)
-    if word:
-        return _by_word(text, word, forms)
-    located = _by_brackets(text)
-    if located.status == NO_TARGET and target:
-        named = _by_word(text, target, forms)
-        return named if named.use else located
-    return located
+    """`find_target` for the cells of a row, with a status in place of an error."""
+    try:
+        span = parse_offsets(*offsets)
+        # In tables for machine learning, `target` is a class such as 1 or true.
+        expected = None if target and _CLASS.fullmatch(target) else target
+        found = find_target(
+            text, forms, word=word, span=span, expected=expected, cased=cased, in_table=True
+        )
+    except TargetError as error:
+        return RowTarget(error.status)
+    note = _REPEATED if found.others else None
+    if not (span or word) and found.use.text != text and may_be_a_note(found.use.target):
+        note = _MAY_BE_A_NOTE
+    return RowTarget(OK, found.use, found.start, found.end, span is not None, note)
 
 
-def every_occurrence(first: RowTarget, word: str, forms: WordForms) -> list[RowTarget]:
+def hold_offsets(first: pl.DataFrame, word: str | None, forms: WordForms, columns: str) -> bool:
+    """Whether `start` and `end` are offsets, judged by a table's first rows.
+
+    Times would fit a few rows by chance, and give those a wrong target without any sign of it.
+    """
+    first = first.drop_nulls(["text", "start", "end"])
+    rows = [
+        locate_row(text, word or own, target, (start, end), forms)
+        for text, own, target, start, end in first["text", "word", "target", "start", "end"].rows()
+    ]
+    statuses = Counter(row.status for row in rows if not (row.use and row.use.target[-1].isspace()))
+    if first.height < 2 or 2 * statuses[OK] > first.height:
+        return True
+    if 2 * statuses[f"offsets {FROM_ONE}"] > first.height:
+        raise InputError(
+            f"{columns} seem to count from 1, as R does; subtract 1 from each start, "
+            "so that they are Python's offsets."
+        )
+    starts, ends = (parse_numbers(first[name])[0] for name in ("start", "end"))
+    follow_on = np.mean((starts[1:] >= ends[:-1]) & (ends[1:] > starts[1:])) >= 0.8
+    hardly_fit = first.height >= _ENOUGH_ROWS and 4 * statuses[OK] < first.height
+    if follow_on or hardly_fit or statuses[NOT_WHOLE] == first.height:
+        notice(f"{columns} do not fit its texts, so they are not taken for the targets' offsets.")
+        return False
+    return True
+
+
+def every_occurrence(first: RowTarget, text: str, word: str, forms: WordForms) -> list[RowTarget]:
     """A target for each use of the word in the row's text, unless offsets picked one."""
     if (use := first.use) is None or first.by_offsets:
         return [first]
     return [
-        RowTarget(OK, unmarked(replace(use, start=start, end=end)), start, end)
-        for start, end in sorted(occurrences(use.text, word, forms))
+        RowTarget(OK, replace(unmarked(Use(text, *span)), lemma=use.lemma, pos=use.pos), *span)
+        for span in sorted(occurrences(text, word, forms, cased=True))
     ]
-
-
-def unmarked(use: Use) -> Use:
-    """A use without its brackets, if they mark this very target.
-
-    Our own output gives a marked target by offsets, and must read back to the same result.
-    """
-    if "[" in use.text[max(0, use.start - _BRACKET_REACH) : use.start]:
-        marked = _by_brackets(use.text)
-        if marked.use and (marked.start, marked.end) == (use.start, use.end):
-            return marked.use
-    return use
 
 
 def with_lemma(located: RowTarget, lemma: str | None, pos: str | None) -> RowTarget:
@@ -83,54 +123,3 @@ def with_lemma(located: RowTarget, lemma: str | None, pos: str | None) -> RowTar
     except InputError:
         return located._replace(status="unknown part of speech", use=None)
     return RowTarget(OK, use, *located[2:])
-
-
-def _by_offsets(
-    text: str, word: str | None, target: str | None, offsets: _Offsets, forms: WordForms
-) -> RowTarget:
-    try:
-        first, last = map(_whole_number, offsets)
-    except ValueError:
-        return RowTarget("offsets are not two whole numbers")
-    if not 0 <= first < last <= len(text):
-        return RowTarget("offsets outside the text")
-    if text[0] == "'" and text[first:last] != target == text[first + 1 : last + 1]:
-        return RowTarget("offsets do not count the text's leading apostrophe")
-    try:
-        use = locate(text, forms, word=word, span=(first, last))
-    except TargetError:
-        return RowTarget("offsets contradict the word" if word else "blank target")
-    return RowTarget(OK, use if word else unmarked(use), first, last, by_offsets=True)
-
-
-def _by_word(text: str, word: str, forms: WordForms) -> RowTarget:
-    try:
-        spans = occurrences(text, word, forms)
-    except TargetError:
-        spans = []
-    if not spans:
-        return RowTarget("word not found")
-    start, end = spans[0]
-    note = _REPEATED if len(spans) > 1 else None
-    if text[start - 1 : start] + text[end : end + 1] == "[]":
-        note = note or _BRACKETED
-    return RowTarget(OK, Use(text, start, end), start, end, note=note)
-
-
-@lru_cache(maxsize=1)  # a long text may be asked about once for each of its uses
-def _by_brackets(text: str) -> RowTarget:
-    try:
-        use, *others = marked_uses(text)
-    except TargetError:
-        return RowTarget(NO_TARGET)
-    if others:
-        return RowTarget("several targets in brackets")
-    return RowTarget(OK, use, use.start + 1, use.end + 1)
-
-
-def _whole_number(cell: str | None) -> int:
-    """pandas and spreadsheets write 7 as 7.0 in a column with gaps."""
-    number = float(cell or "")
-    if not number.is_integer():
-        raise ValueError(cell)
-    return int(number)

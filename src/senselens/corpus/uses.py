@@ -7,24 +7,29 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from senselens.corpus.query import Finding, read_terms
+from senselens.corpus.query import Finding
 from senselens.corpus.shards import TEXT_COLUMNS, ColumnRoles, Shard, cut
 from senselens.corpus.targets import (
     OK,
     RowTarget,
     every_occurrence,
+    hold_offsets,
     locate_row,
     text_problem,
-    unmarked,
     with_lemma,
 )
+from senselens.corpus.terms import read_terms
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
+from senselens.lexicon.languages import ENGLISH
 from senselens.progress import progress
 from senselens.record import Record
 from senselens.tables import Table, TableLike, open_table
 from senselens.tables.cells import MISSING
+from senselens.text.cleaning import cleaned_use
+from senselens.text.language import check_english
 from senselens.text.search import TermSearch, tokens_of
+from senselens.text.targets import unmarked
 from senselens.text.uses import Use
 
 UNMATCHED = "no term in the text"
@@ -72,8 +77,8 @@ class UseFinder:
             raise InputError(
                 "Whole texts and word lists have no targets; leave out `word` and `terms`."
             )
-        self._finding, self._lemmas, self._whole_text = finding, lemmas, whole_text
-        self._forms = dictionary.forms
+        self._finding, self._lemmas, self.whole_text = finding, lemmas, whole_text
+        self.forms, self.language = dictionary.forms, dictionary.language
         self._repeated = finding.word if every_use and finding.sample is None else None
         self._term_search = None
         self.terms = terms = None if finding.terms is None else read_terms(finding.terms)
@@ -83,6 +88,10 @@ class UseFinder:
             self._term_search = TermSearch(None, dictionary.forms)
 
     def find(self, shard: Shard) -> UseTable:
+        found = self._as_written(shard)
+        return replace(found, uses=[use and cleaned_use(use) for use in found.uses])
+
+    def _as_written(self, shard: Shard) -> UseTable:
         if not (shard.inputs.height if shard.kept is None else len(shard.kept)):
             return UseTable(pl.DataFrame(schema=USE_COLUMNS), [])
         if self._term_search is None:
@@ -106,16 +115,14 @@ class UseFinder:
 
     def _by_row(self, shard: Shard) -> UseTable:
         rows = np.arange(shard.inputs.height) if shard.kept is None else shard.kept
-        inputs = shard.inputs[rows].with_columns(  # a word may really be NA or NULL
-            pl.col("word", "target").str.strip_chars().replace("", None),
-            pl.col("start", "end", "lemma", "pos").str.strip_chars().replace(["", *MISSING], None),
-        )
+        inputs = _trimmed(shard.inputs[rows])
         cells = inputs.select("problem", "text", "word", "target", "start", "end").iter_rows()
         located = [self._locate(*row) for row in cells]
         if self._lemmas:
             located = list(map(with_lemma, located, inputs["lemma"], inputs["pos"]))
         if word := self._repeated:
-            every = [every_occurrence(target, word, self._forms) for target in located]
+            texts = zip(located, inputs["text"], strict=True)
+            every = [every_occurrence(first, text, word, self.forms) for first, text in texts]
             rows = np.repeat(rows, list(map(len, every)))
             located = [target for targets in every for target in targets]
         status, uses, start, end, by_offsets, note = zip(*located, strict=True)
@@ -128,9 +135,10 @@ class UseFinder:
     ) -> RowTarget:
         if problem := problem or text_problem(text):
             return RowTarget(problem)
-        if self._whole_text:
+        if self.whole_text:
             return RowTarget(OK, Use(text, 0, len(text)))
-        return locate_row(text, self._finding.word or word, target, (start, end), self._forms)
+        named = self._finding.word
+        return locate_row(text, named or word, target, (start, end), self.forms, cased=bool(named))
 
     def _search(self, shard: Shard, search: TermSearch) -> pl.DataFrame:
         rows = shard.inputs.select("text", "problem").rows()
@@ -144,6 +152,14 @@ class UseFinder:
         return frame.sort("row", maintain_order=True).with_columns(pl.col("row") + shard.first)
 
 
+def _trimmed(inputs: pl.DataFrame) -> pl.DataFrame:
+    return inputs.with_columns(  # A word may really be NA or NULL.
+        pl.col("word", "target").str.strip_chars().replace("", None),
+        pl.col("start", "end", "lemma", "pos").str.strip_chars().replace(["", *MISSING], None),
+    )
+
+
+_CHECKED_ROWS = 200
 SHARD_BYTES = {"cpu": 200_000, "cuda": 4_000_000}
 """A few seconds of the model's time, which is all that an interruption loses."""
 
@@ -151,11 +167,16 @@ _SPARSE_SHARD_BYTES = 1_000_000
 
 
 def open_corpus(
-    table: TableLike, finding: Finding | None = None, *, skip: Path | None = None
+    table: TableLike,
+    finding: Finding | None = None,
+    *,
+    skip: Path | None = None,
+    word_list: bool = False,
 ) -> Table:
     """Open a table of texts. `skip` is a file to leave out of a folder."""
     text_column = finding and finding.text_column
-    return open_table(table, expect=[text_column] if text_column else TEXT_COLUMNS, skip=skip)
+    expect = [text_column] if text_column else [*TEXT_COLUMNS]
+    return open_table(table, expect=expect, skip=skip, comments=word_list)
 
 
 class Corpus:
@@ -164,6 +185,18 @@ class Corpus:
     def __init__(self, table: Table, finding: Finding, finder: UseFinder) -> None:
         self.table, self.finding, self.finder = table, finding, finder
         self.layout = ColumnRoles.of(table, finding)
+        if (rows := next(table.batches(), None)) is None:
+            return
+        head = rows.frame.head(_CHECKED_ROWS)
+        first = _trimmed(self.layout.inputs(head, pl.Series(dtype=pl.String).clear(head.height)))
+        if finder.language == ENGLISH:
+            check_english(first["text"].drop_nulls())
+        start, end = self.layout.roles["start"], self.layout.roles["end"]
+        if start and not (finding.searches or finder.whole_text):
+            columns = f"The columns {start!r} and {end!r} of {table.name}"
+            if not hold_offsets(first, finding.word, finder.forms, columns):
+                roles = self.layout.roles | {"start": None, "end": None}
+                self.layout = replace(self.layout, roles=roles)
 
     def shard_size(self, device: str) -> int:
         """Where most text is passed over, a shard needs more of it to fill the model's batches."""

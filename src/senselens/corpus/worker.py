@@ -85,6 +85,9 @@ def old_objects_frozen() -> Iterator[None]:
 
     Walking PyTorch's objects again and again takes it 30 microseconds a row, more than a GPU needs.
     """
+    if gc.get_freeze_count():  # Unfreezing would also undo what the caller froze.
+        yield
+        return
     gc.freeze()
     try:
         yield

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tokenizers import Encoding, Tokenizer
 
 from senselens.errors import TargetError
+from senselens.text.cleaning import clean, cleaned_use
 from senselens.text.uses import Use
 
 Part = tuple[int, int] | Literal["first", "mean"]
@@ -30,6 +31,18 @@ def reading_of(use: Use | Reading, pooling: str = "target") -> Reading:
     if pooling == "target":
         return Reading(use.text, (use.start, use.end))
     return Reading(use.text, "first" if pooling == "first" else "mean")
+
+
+def _cleaned(reading: Reading) -> Reading:
+    """Every text reaches the model without the traces of print and markup."""
+    text, part, pair = reading
+    pair = pair and clean(pair).text
+    if isinstance(part, str):
+        return Reading(clean(text).text, part, pair)
+    if not clean(text).written:
+        return Reading(text, part, pair)
+    use = cleaned_use(Use(text, *part))
+    return Reading(use.text, (use.start, use.end), pair)
 
 
 class Window(NamedTuple):
@@ -61,9 +74,11 @@ class Windower:
         self._lead = own.index(0)
         self._trail = own[::-1].index(0)
         self._room = max_length - self._lead - self._trail
+        self._unknown = {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
 
     def plan(self, readings: Sequence[Reading]) -> Plan:
         by_text: dict[str | tuple[str, str], list[int]] = {}
+        readings = list(map(_cleaned, readings))
         for index, (text, _, pair) in enumerate(readings):
             by_text.setdefault(text if pair is None else (text, pair), []).append(index)
         plan = Plan()
@@ -80,9 +95,12 @@ class Windower:
             return
         count = encoding.sequence_ids.count(0) if paired else len(ids) - self._lead - self._trail
         offsets = encoding.offsets[self._lead : self._lead + count]
+        has_unknown = not self._unknown.isdisjoint(ids)
         wanted: dict[int, tuple[list[int], list[int]]] = {}
         for index, part in parts.items():
             try:
+                if has_unknown:
+                    self._check_known(part, ids[self._lead : self._lead + count], offsets)
                 for start, rows in self._place(part, offsets):
                     all_rows, owners = wanted.setdefault(start, ([], []))
                     all_rows += rows
@@ -93,6 +111,16 @@ class Windower:
             types = encoding.type_ids if paired else None
             plan.windows.append(Window(self._cut(ids, start), all_rows, types))
             plan.owners.append(owners)
+
+    def _check_known(self, part: Part, ids: list[int], offsets: list[tuple[int, int]]) -> None:
+        """The vector of an unknown token says nothing about the characters that it replaces."""
+        if not isinstance(part, str):
+            ids = ids[slice(*_tokens_of(part, offsets))]
+        if ids and 2 * sum(token in self._unknown for token in ids) >= len(ids):
+            raise TargetError(
+                f"The model does not know the {'text' if isinstance(part, str) else 'target'}'s "
+                "characters; choose a `model` that does."
+            )
 
     def _place(self, part: Part, offsets: list[tuple[int, int]]) -> Iterator[tuple[int, range]]:
         """For each window that a part needs: the token that it starts at, and the rows in it."""
@@ -106,8 +134,7 @@ class Windower:
                 start = max(0, min(first, count - self._room))
                 yield start, self._rows(first, min(first + self._room, count), start)
         else:
-            first = bisect_right(offsets, part[0], key=itemgetter(1))
-            last = bisect_left(offsets, part[1], key=itemgetter(0))
+            first, last = _tokens_of(part, offsets)
             start = self._window_start(first, last, count)
             yield start, self._rows(first, last, start)
 
@@ -131,3 +158,9 @@ class Windower:
             return ids
         body = ids[self._lead + start : self._lead + start + self._room]
         return ids[: self._lead] + body + ids[len(ids) - self._trail :]
+
+
+def _tokens_of(span: tuple[int, int], offsets: list[tuple[int, int]]) -> tuple[int, int]:
+    """The first token that a span of characters touches, and the one after the last."""
+    first = bisect_right(offsets, span[0], key=itemgetter(1))
+    return first, bisect_left(offsets, span[1], key=itemgetter(0))

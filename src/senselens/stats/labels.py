@@ -1,25 +1,36 @@
 """The labels of groups, classes and units: which are missing, which are equal, and their order."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from senselens.errors import InputError
+from senselens.progress import notice
 from senselens.tables.cells import MISSING
 
 
 def tidied(cells: pl.Series) -> pl.Series:
     """One spelling for each label, and null where a missing value was written.
 
-    A year stored as 1990.0 becomes 1990. Among codes such as `EU`, `NA` is a code and not a gap.
+    Labels that differ only in case or spaces take their most frequent spelling, and a year stored
+    as 1990.0 becomes 1990. Among codes such as `EU`, `NA` is a code and not a gap.
     """
     cells = cells.str.strip_chars().str.replace_all(r"\s+", " ").str.normalize()
     has_codes = (cells.str.contains("^[A-Z]{2}$") & (cells != "NA")).any()
     cells = cells.replace(["", *(gap for gap in MISSING if not (has_codes and gap == "NA"))], None)
     if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
         return cells.str.replace(r"(\d)\.0+$", "$1")
-    return cells
+    usual: dict[str, str] = {}
+    merged = {}
+    for label, _ in Counter(cells.drop_nulls().to_list()).most_common():
+        if usual.setdefault(label.casefold(), label) != label:
+            merged[label] = usual[label.casefold()]
+    for label in list(merged)[:1]:
+        more = f", as are {len(merged) - 1:,} more like it" if len(merged) > 1 else ""
+        notice(f"The label {listed([label])} is taken for {listed([merged[label]])}{more}.")
+    return cells.replace(merged) if merged else cells
 
 
 def in_order(labels: Iterable[str]) -> list[str]:

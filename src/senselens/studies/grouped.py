@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from senselens import corpus
-from senselens.corpus.query import read_terms
 from senselens.corpus.shards import ColumnRoles
+from senselens.corpus.terms import CATEGORY_SEPARATOR, count_forms, read_terms, report_forms
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
-from senselens.stats.labels import listed, tidied
+from senselens.stats.labels import tidied
 from senselens.studies.duplicates import text_numbers
 from senselens.tables import Rows, Table, as_text, plain
-from senselens.text.targets import fold
+from senselens.tables.word_sets import CATEGORY
 from senselens.text.uses import Use
 
 TERM, TEXT, ROW = "term", "text", "row"
@@ -123,6 +123,15 @@ class GroupedUses:
     def take(self, rows: np.ndarray) -> "GroupedUses":
         return replace(self, frame=self.frame[rows], uses=[self.uses[row] for row in rows.tolist()])
 
+    def in_each_category(self) -> tuple["GroupedUses", np.ndarray]:
+        """A use for each category of its term, and the row that each came from."""
+        lists = self.frame["group"].fill_null("").str.split(CATEGORY_SEPARATOR)
+        rows = np.repeat(np.arange(len(lists)), lists.list.len())
+        taken = self.take(rows)
+        return replace(
+            taken, frame=taken.frame.with_columns(lists.explode().replace("", None))
+        ), rows
+
     def failing(self, rows: Iterable[int], reason: str) -> "GroupedUses":
         status = self.frame["status"].clone().scatter(list(rows), reason)
         return replace(self, frame=self.frame.with_columns(status))
@@ -157,10 +166,15 @@ def group_uses(
     lemmas: bool = False,
     whole_text: bool = False,
 ) -> GroupedUses:
-    """The uses that `score` reads, but with every use of a `word`. `term` serves as a column."""
+    """The uses that `score` reads, but with every use of a `word`.
+
+    `term` serves as a column, and so does `category` if the terms have any.
+    """
     roles = ColumnRoles.of(table, finding).roles
     words = [name for name in (roles["lemma"], roles["word"]) if name]
-    virtual = [TERM] if finding.searches else []
+    wanted = read_terms(finding.terms or ())
+    categories = wanted.categories() if by.lower() == CATEGORY and not table.find(by) else {}
+    virtual = [TERM] * finding.searches + [CATEGORY] * bool(categories)
     named = [
         name for name in (by, unit, *covariates) if name and name.lower() not in (*virtual, TEXT)
     ]
@@ -170,15 +184,18 @@ def group_uses(
         table, dictionary, finding, lemmas=lemmas, whole_text=whole_text, every_use=True
     )
     row, terms, status = found.frame.select("row", TERM, "status")
+    own = terms.replace_strict(categories, default=None) if categories else terms
     given = (strings(rows, name).gather(row) for name in words)
     frame = pl.DataFrame([row, status]).with_columns(
-        group=terms if by.lower() in virtual else labels(rows, table.require(by)).gather(row),
+        group=own if by.lower() in virtual else labels(rows, table.require(by)).gather(row),
         word=terms if finding.searches else pl.coalesce(pl.lit(finding.word, pl.String), *given),
     )
-    seen = set(map(fold, terms.drop_nulls().unique()))
-    if unseen := [term for term in read_terms(finding.terms or ()) if fold(term) not in seen]:
-        notice(f"No use was found of {listed(unseen)}.")
-    return GroupedUses.of_rows(frame, found.uses, rows, by, TEXT).with_unit(unit)
+    if finding.terms is not None:
+        forms: dict[str, Counter[str]] = {}
+        count_forms(found.frame, forms)
+        report_forms(wanted, {term: dict(own.most_common()) for term, own in forms.items()})
+    grouped = GroupedUses.of_rows(frame, found.uses, rows, by, TEXT).with_unit(unit)
+    return grouped.in_each_category()[0] if categories else grouped
 
 
 def read_columns(

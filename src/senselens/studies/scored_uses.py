@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from senselens import stats
-from senselens.corpus.targets import unmarked
 from senselens.studies.grouped import GroupedUses, excerpt
 from senselens.studies.groups import GroupPair, difference_table
+from senselens.text.targets import unmarked
 
 EXAMPLES = 3
 _CANDIDATES = 200

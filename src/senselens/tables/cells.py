@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from senselens.errors import TargetError
+
 MIXED = pl.Struct({"senselens_json": pl.String})
 """The type of a column whose values are nested or of several kinds. Each is kept as JSON."""
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL")
 """How R, pandas, spreadsheets and databases write a missing value. Every reader uses this list."""
 NUMBER_FORMAT = "write a number, with a decimal point and no thousands separator"
+NOT_WHOLE = "offsets are not two whole numbers"
 
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2}%s[0-9]{3}$"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -58,6 +61,19 @@ def parse_number(cell: str) -> float | None:
     if len(faulty):
         raise ValueError(cell)
     return None if np.isnan(value) else float(value)
+
+
+def parse_offsets(start: str | None, end: str | None) -> tuple[int, int] | None:
+    """Two cells as a span, or None if both are empty. pandas writes 7 as 7.0 beside a gap."""
+    if not (start or end):
+        return None
+    try:
+        first, last = (parse_number((cell or "").removesuffix(".0")) for cell in (start, end))
+    except ValueError:
+        first = last = None
+    if first is None or last is None or first % 1 or last % 1:
+        raise TargetError("Its offsets are not two whole numbers; correct them.", NOT_WHOLE)
+    return int(first), int(last)
 
 
 def kind_of(value: Any) -> type:

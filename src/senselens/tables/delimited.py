@@ -84,7 +84,7 @@ def open_delimited(source: Source, expected: ExpectedHeader) -> Table:
         and "text" in expected.names
         and not _is_table(head, dialect, header)
     ):
-        return _open_prose(source, comments=expected.optional)
+        return _open_prose(source, comments=expected.comments)
     header.report_title(source.name, head)
     dialect, scan = _settle_quoting(source, dialect, header)
     # Cells under a blank header cell form a column. Cells beyond the header's end are a fault.
@@ -143,7 +143,7 @@ def _dialect(lines: Sequence[str], expected: ExpectedHeader) -> tuple[_Dialect, 
     """The separator that shows the most expected names, and then the most rows like the header."""
 
     def parted_by(separator: str) -> _Dialect:
-        return _Dialect(separator, comments=expected.optional)
+        return _Dialect(separator, comments=expected.comments)
 
     def fit(separator: str) -> tuple[int, int, int]:
         head = list(parted_by(separator).rows(lines))

@@ -26,6 +26,8 @@ class ExpectedHeader:
     """Any one of these marks a row as the header."""
     optional: bool = False
     """If true, a table with none of the names has no header. If false, it has an unknown one."""
+    comments: bool = False
+    """Whether a text file may have comment lines, as lists of words do."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from senselens.tables.kwic import with_joined_text
 from senselens.tables.parquet import open_parquet
 from senselens.tables.record import read_record, without_apostrophes
 from senselens.tables.source import STDIN, Source
-from senselens.tables.table import Rows, Table
+from senselens.tables.table import TEXT_COLUMNS, Rows, Table
 from senselens.tables.word_sets import open_liwc, open_mapping
 from senselens.tables.xlsx import open_xlsx
 
@@ -40,18 +40,20 @@ def open_table(
     *,
     expect: Collection[str] = (),
     headerless: bool = False,
+    comments: bool = False,
     skip: Path | None = None,
 ) -> Table:
     """Learn a table's columns and height, so that its rows can be read in batches.
 
     The header is the row that holds the most of the names in `expect`. Where no row holds any, it
-    is the first row below any title. `headerless` is for lists of words, which may have no header
-    and may have comment lines. If `text` is expected, a `.txt` file without a header has one text
-    a line, and a concordance gets its parts joined. `skip` is a file to leave out of a folder.
+    is the first row below any title. With `headerless` there is then none. With that or
+    `comments`, comment lines are left out. If `text` is expected, a `.txt` file without a header
+    has one text a line, and a concordance gets its parts joined. `skip` is a file to leave out of
+    a folder.
     """
     if isinstance(table, Table):
         return table
-    expected = ExpectedHeader(expect, headerless)
+    expected = ExpectedHeader(expect, headerless, comments or headerless)
     if isinstance(table, Mapping):
         return open_mapping(table)
     if not isinstance(table, str | os.PathLike):
@@ -75,7 +77,7 @@ def read_table(table: TableLike, *, expect: Collection[str] = (), headerless: bo
 
 
 def _with_text(table: Table, expected: ExpectedHeader) -> Table:
-    lacks_text = "text" in expected.names and not table.find("text", "context", "sentence")
+    lacks_text = "text" in expected.names and not table.find(*TEXT_COLUMNS)
     return with_joined_text(table) if lacks_text else table
 
 

@@ -14,6 +14,7 @@ from senselens.tables.cells import NUMBER_FORMAT, as_text, column, parse_numbers
 BATCH_ROWS = 8192
 BATCH_CHARACTERS = 4_000_000
 PREFIX = "senselens_"
+TEXT_COLUMNS = ("text", "context", "sentence")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,27 @@ class Rows:
 
     def require(self, *names: str) -> str:
         return _require(self.name, self.frame.columns, names)
+
+    def text_column(self) -> str:
+        """The column `text`, `context` or `sentence`.
+
+        Of several, it is the only one with targets in brackets, or else the one with sentences.
+        """
+        columns = [name for name in map(self.find, TEXT_COLUMNS) if name]
+        if len(columns) < 2 or not self.frame.height:
+            return self.require(*TEXT_COLUMNS)
+        distinct = {tuple(self.cells(name)[:500]): name for name in reversed(columns)}
+        for pattern in (r"\[[^\[\]]+\]", r"\S\s+\S+\s+\S|[^\x00-\u024f]{6}", r"\S"):
+            shares = {
+                name: np.mean([bool(re.search(pattern, cell[:2000])) for cell in cells])
+                for cells, name in distinct.items()
+            }
+            if len(fitting := [name for name, share in shares.items() if share >= 0.5]) == 1:
+                return fitting[0]
+        raise InputError(
+            f"In {self.name}, the columns {' and '.join(map(repr, columns))} could each be the "
+            "text; name one with `text_column`."
+        )
 
     def cells(self, column: str | None) -> list[str]:
         """A column as trimmed strings. Empty cells, and all cells of no column, are ''."""
@@ -72,6 +94,12 @@ class Table:
 
     def require(self, *names: str) -> str:
         return _require(self.name, list(self.schema), names)
+
+    def text_column(self) -> str:
+        """What `Rows.text_column` says of the first rows, which are read only if it needs them."""
+        has_several = sum(bool(self.find(name)) for name in TEXT_COLUMNS) > 1
+        first = next(self.batches(), None) if has_several else None
+        return first.text_column() if first else self.require(*TEXT_COLUMNS)
 
 
 @dataclass(slots=True)

@@ -46,7 +46,6 @@ _VARIANT = re.compile(
     "[\ufb00-\ufb06\u017f"  # ligatures and the long s
     "\u00a0\u2009\u202f"  # spaces that do not break
     "\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d7ff]"  # wide, bold and italic letters
-    "|[A-Za-z][\u0300-\u036f]+"  # accents stored apart from their letters
 )
 _URL_ENDING = r"""[^\s<>"\[\]]*[\w/]"""
 _URL = regex.compile(rf"://(?<=([A-Za-z]{{2,8}})://){_URL_ENDING}")
@@ -144,15 +143,15 @@ def _rejoined(text: str, hyphens: re.Pattern[str]) -> Iterator[_Edit]:
         if second.lower() in _AFTER_SUSPENDED_HYPHEN:
             continue
         may_be_one_word = second.islower() or (first + second).isupper()
-        is_compound = not may_be_one_word or _is_english(f"{first}-{second}")
-        if not is_compound and _is_english(first + second):
+        is_compound = not may_be_one_word or is_english_word(f"{first}-{second}")
+        if not is_compound and is_english_word(first + second):
             yield start, end, ""
         elif hyphen[1]:
-            is_compound = is_compound or (_is_english(first) and _is_english(second))
+            is_compound = is_compound or (is_english_word(first) and is_english_word(second))
             yield start, end, "-" if is_compound else ""
 
 
-def _is_english(word: str) -> bool:
+def is_english_word(word: str) -> bool:
     import simplemma  # Most texts never need its word list, which takes a moment to load.
 
     return bool(word) and simplemma.is_known(unicodedata.normalize("NFKC", word).lower(), "en")

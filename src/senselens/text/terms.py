@@ -27,10 +27,9 @@ class Term:
     """Each token, folded. A stem ends in `*`, and an exact token starts with `=`."""
 
     @classmethod
-    def parse(cls, written: str, name: str | None = None) -> "Term":
-        if written.startswith(EXACT) and written[1:2].isalnum():
-            spelling = written = written[1:]
-            keys = [EXACT + token for token in folded_tokens(written)]
+    def parse(cls, written: str) -> "Term":
+        if (name := cls.name_of(written)) != written:
+            spelling, keys = name, [EXACT + token for token in folded_tokens(name)]
         else:
             *stemmed, rest = _STEM_SIGN.split(written)
             spelling, keys = "".join([*stemmed, rest]), []
@@ -43,15 +42,15 @@ class Term:
                 f"The term {quote(written)} has {len(keys)} words; "
                 f"give terms of 1 to {MAX_TERM_TOKENS}."
             )
-        return cls(name or written, spelling, tuple(keys))
+        return cls(name, spelling, tuple(keys))
 
     @property
     def has_capitals(self) -> bool:
         return self.spelling != self.spelling.lower()
 
-    @property
-    def has_stem(self) -> bool:
-        return any(map(is_stem, self.keys))
+    @staticmethod
+    def name_of(written: str) -> str:
+        return written[1:] if written.startswith(EXACT) and written[1:2].isalnum() else written
 
 
 def is_stem(key: str) -> bool:

@@ -89,7 +89,7 @@ def train_mapper(
         vocabulary=tuple(word for word, _ in common),
     )
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)  # This leaves the GPUs' seeds alone.
         mapper = Mapper(Network(shape).to(encoder.device), config, encoder, table)
     readable, training = contexts.readable(), np.arange(len(rows)) < len(split.train)
     parts = np.flatnonzero(readable & training), np.flatnonzero(readable & ~training)

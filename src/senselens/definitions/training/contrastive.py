@@ -128,7 +128,7 @@ def train_towers(
         notice(f"The model cannot read the targets of {(~readable).sum():,} uses; they are unused.")
 
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)  # This leaves the GPUs' seeds alone.
         towers = Towers(reference.uses, gloss.width, features.shape[1]).to(encoder.device)
     if len(train):
         training_set = TrainingSet.of(dictionary, split.part(train))

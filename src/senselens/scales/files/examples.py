@@ -43,7 +43,7 @@ def corpus_examples(
 ) -> dict[str, list[Use]]:
     """For each word, the first different sentences of the corpus that hold it."""
     table = open_table(corpus, expect=TEXT)
-    column = table.require(*TEXT)
+    column = table.text_column()
     found: dict[str, dict[str, Use]] = {word: {} for word in words}
     for rows in table.batches():
         if not (wanted := [word for word, uses in found.items() if len(uses) < CORPUS_EXAMPLES]):

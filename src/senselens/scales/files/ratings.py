@@ -15,6 +15,7 @@ from senselens.scales.files.read import named_sense
 from senselens.scales.files.sheets import MAX_ENTRIES, POS, SENSE, WORD, Entry
 from senselens.scales.scale import Term
 from senselens.tables import Rows, TableLike, read_table
+from senselens.tables.cells import parse_offsets
 from senselens.text.targets import TOKEN, locate, quote
 from senselens.text.uses import Use, parse_pos
 
@@ -95,7 +96,7 @@ def read_items(table: TableLike, dictionary: Dictionary) -> RatedItems:
     rows.require(*WORD, *TEXT)
     words = rows.cells(rows.find(*WORD))
     details = (optional_cells(rows, *names) for names in (SENSE, POS, ["start"], ["end"]))
-    text = rows.find(*TEXT)
+    text = rows.find(*TEXT) and rows.text_column()
     # Offsets count a text's leading spaces, which `cells` trims.
     texts = rows.frame[text].cast(str).fill_null("") if text else rows.cells(None)
     problems, terms = Problems(f"In {rows.name}"), []
@@ -120,7 +121,7 @@ def _term(
 ) -> Term:
     uses: tuple[Use, ...] = ()
     if text.strip():
-        use = locate(text, dictionary.forms, word=word or None, span=_span(start, end))
+        use = locate(text, dictionary.forms, word=word or None, span=parse_offsets(start, end))
         word, uses = word or use.target, (use,)
     if not TOKEN.search(word):
         raise InputError("It has no word; give one, or delete the row.")
@@ -130,12 +131,3 @@ def _term(
     if not uses and (hinted := _WITH_HINT.fullmatch(word)):  # "bank (river)"
         return Term(hinted[1], definition=hinted[2])
     return Term(word, examples=uses)
-
-
-def _span(start: str, end: str) -> tuple[int, int] | None:
-    if not (start or end):
-        return None
-    try:
-        return int(start.removesuffix(".0")), int(end.removesuffix(".0"))
-    except ValueError:
-        raise InputError("Its offsets are not two whole numbers; correct them.") from None

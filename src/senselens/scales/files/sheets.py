@@ -150,7 +150,7 @@ def _long_form(sheet: _Sheet, unnamed: str, problems: Problems) -> Iterator[Entr
         elif not pole:
             problems.fault(place, f"The pole is {quote(side)}; write low or high.")
         else:
-            entry = Entry(place, scale, pole, *rest)
+            entry = Entry._make([place, scale, pole, *rest, False])
             is_one = entry.sense or entry.examples or entry.definition or entry.rating
             listed = [] if is_one else _listed(entry.word)
             yield from (entry._replace(word=word) for word in listed or [entry.word])
@@ -186,7 +186,7 @@ def _pairs(sheet: _Sheet, problems: Problems) -> Iterator[Entry]:
             name += f"_{taken[name]}" if taken[name] > 1 else ""
         for pole, its_words, side in zip(_SIDES, words, sides, strict=True):
             for word in its_words:
-                yield Entry(place, name, pole, word, *side[1:])._replace(by_position=by_position)
+                yield Entry._make([place, name, pole, word, *side[1:], "", "", by_position])
 
 
 def _side(sheet: _Sheet, pole: str, number: int) -> Iterator[tuple[str, ...]]:
