@@ -1,7 +1,9 @@
 import polars as pl
 import pytest
 
+from senselens import Lens
 from senselens.errors import InputError
+from senselens.settings import Settings
 from senselens.tables import write_table
 from senselens.views.charts.uses import MAX_POINTS, uses_chart
 from tests.views import samples
@@ -93,3 +95,14 @@ def test_what_cannot_be_drawn_is_refused():
         uses_chart(table, [])
     with pytest.raises(InputError, match="nothing to draw"):
         uses_chart(table.with_columns(valence=None), "valence")
+
+
+def test_with_a_contrast_one_talkative_speaker_counts_once():
+    rows = [("a", f"a{n}", 1.0 + n / 10) for n in range(5)] + [("a", "talker", -3.0)] * 30
+    rows += [("b", f"b{n}", n / 10 - 0.2) for n in range(5)]
+    table = pl.DataFrame(rows, ["party", "speaker", "valence"], orient="row")
+    found = Lens.from_settings(Settings()).contrast(
+        table, by="party", unit="speaker", scales="valence"
+    )
+    chart = uses_chart(table, "valence", by="party", contrast=found)
+    assert [row["x"] for row in rows_with(chart, "to")] == pytest.approx([0.5, 0], abs=1e-4)

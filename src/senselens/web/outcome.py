@@ -78,8 +78,12 @@ def work_out(
         scored = _score(lens, table, scales, order, pause)
         record = score_runs(scored)[0]
         method, text = lens.method, order.text_column
-        charts = {"uses": uses_chart(scored, scales, by=order.by, method=method, text_column=text)}
-        if compared := _compare(lens, scored, scales, order, record):
+        compared = _compare(lens, scored, scales, order, record)
+        uses = uses_chart(
+            scored, scales, by=order.by, method=method, text_column=text, contrast=compared
+        )
+        charts = {"uses": uses}
+        if compared:
             charts["contrast"] = chart(compared)
     command = commands.for_order(lens, table.name, order)
     return Outcome(scored, text, record, compared, charts, notices, command)

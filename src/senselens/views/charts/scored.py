@@ -28,10 +28,19 @@ class Scored:
     groups: np.ndarray
     """Each row's position in `names`."""
     names: list[str]
+    means: np.ndarray
+    """(groups, scales)."""
 
     @classmethod
-    def of(cls, table: Table, scales: Sequence[str], by: str | None, most: int) -> "Scored":
-        """Past `most` groups, the smallest become one."""
+    def of(
+        cls,
+        table: Table,
+        scales: Sequence[str],
+        by: str | None,
+        most: int,
+        means: pl.DataFrame | None = None,
+    ) -> "Scored":
+        """Past `most` groups, the smallest become one. A contrast's `means` replace the uses'."""
         columns = [our_column(table.schema, name) or table.require(name) for name in scales]
         grouping = None if by is None else table.require(by)
         read = read_columns(table, [grouping, *columns])
@@ -39,9 +48,14 @@ class Scored:
         rows = np.flatnonzero(np.isfinite(scores).all(axis=1))
         if not len(rows):
             raise InputError(f"No row of {table.name} has scores, so there is nothing to draw.")
-        if grouping is None:
-            return cls(rows, scores[rows], np.zeros(len(rows), int), [""])
-        return cls(rows, scores[rows], *_grouped(labels(read, grouping).gather(rows), most))
+        scores, groups, names, kept = scores[rows], np.zeros(len(rows), int), [""], [""]
+        if grouping is not None:
+            groups, names, kept = _grouped(labels(read, grouping).gather(rows), most)
+        own = np.array([scores[groups == at].mean(axis=0, dtype=float) for at in range(len(names))])
+        for scale, group, mean in () if means is None else means["scale", "group", "mean"].rows():
+            if scale in scales and group in kept:
+                own[kept.index(group), scales.index(scale)] = mean
+        return cls(rows, scores, groups, names, own)
 
     def members(self, group: int) -> np.ndarray:
         return np.flatnonzero(self.groups == group)
@@ -73,8 +87,8 @@ def caption(use: Use, length: int) -> str:
     return excerpt(use.text, use.start, use.end, length) if use.target else short(use.text, length)
 
 
-def _grouped(cells: pl.Series, most: int) -> tuple[np.ndarray, list[str]]:
-    """The groups of a contrast in their order, and then the rows that have none."""
+def _grouped(cells: pl.Series, most: int) -> tuple[np.ndarray, list[str], list[str]]:
+    """Each row's group, and the groups' names and labels. Rows without a group come last."""
     cells = cells.fill_null("").alias("cell")
     counts = cells.value_counts().sort("count", "cell", descending=[True, False])
     largest = counts["cell"].head(most if counts.height <= most else most - 1)
@@ -83,4 +97,4 @@ def _grouped(cells: pl.Series, most: int) -> tuple[np.ndarray, list[str]]:
     names = [label(cell) or "no group" for cell in kept]
     if others := counts.height - len(kept):
         names.append(f"{others:,} other groups")
-    return groups, distinct(names)
+    return groups, distinct(names), kept

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from senselens.corpus import scored as scored_tables
 from senselens.errors import InputError
 from senselens.results import OnScale
 from senselens.scales.scale import Scale
+from senselens.studies.results import Contrast
 from senselens.tables import TableLike, open_table
 from senselens.text.uses import Use
 from senselens.views.chart import Chart, Spec
@@ -35,17 +37,20 @@ def uses_chart(
     by: str | None = None,
     method: str = "projection",
     text_column: str | None = None,
+    contrast: Contrast | None = None,
 ) -> Chart:
     """The uses of a table that `score` made, in the groups of the column `by`.
 
-    A name finds a scale's column. `lens.space(names).scales` gives the poles' words too.
+    A name finds a scale's column. `lens.space(names).scales` gives the poles' words too. With
+    a `contrast` of the same groups, the means are that study's, in which each unit counts once.
     """
     scales = [scales] if isinstance(scales, str) else scales
     if not scales:
         raise InputError("A chart of uses needs a scale; name one.")
     shown = [_named(scale) for scale in scales[:MAX_SCALES]]
     opened = open_table(table)
-    scored = Scored.of(opened, [scale.scale for scale in shown], by, _MAX_LANES // len(shown))
+    names, means = [scale.scale for scale in shown], contrast and pl.DataFrame(contrast.means)
+    scored = Scored.of(opened, names, by, _MAX_LANES // len(shown), means)
     is_plane = len(shown) == 2 and len(scored.names) <= COLOURS
     picks = scored.sample(MAX_POINTS if is_plane else MAX_POINTS // len(shown))
     text = scored_tables.text_column(opened, text_column, *scored_tables.score_runs(table)[:1])
@@ -65,6 +70,7 @@ def uses_chart(
         "Strokes mark the means." * (draw is _strips)
         + f"Scores are in {parts.unit(method)}. " * is_plane
         + "Large symbols mark the means." * (is_plane and not labels),
+        "The means count each unit of the comparison once." * (contrast is not None),
         f"The points are a sample of {len(picks):,} that includes the extremes; "
         "the means are of all." * (len(picks) < count),
         f"The first {len(shown)} of {len(scales):,} scales." * (len(scales) > len(shown)),
@@ -111,7 +117,7 @@ def _plane(
     else:
         means = [
             {"group": name} | dict(zip("xy", _rounded(mean), strict=True))
-            for name, mean in zip(scored.names, _means(scored), strict=True)
+            for name, mean in zip(scored.names, scored.means, strict=True)
         ]
         large = {"type": "point", "style": "outlined", "size": 260, "strokeWidth": 1.5}
         marks.append(parts.layer(means, large, position | look))
@@ -141,7 +147,7 @@ def _strips(
     picks = np.array([point.pop("at") for point in points])
     random = np.random.default_rng(0)
     rows, means = [], []
-    for scores, places, mean in zip(scored.scores.T, lanes.places, _means(scored).T, strict=True):
+    for scores, places, mean in zip(scored.scores.T, lanes.places, scored.means.T, strict=True):
         spread = _density(scored, scores)[picks] * random.uniform(-0.4, 0.4, len(picks)) * step
         heights = (np.array(places)[scored.groups[picks]] + spread).round(1).tolist()
         placed = zip(points, _rounded(scores[picks]), heights, strict=True)
@@ -171,12 +177,6 @@ def _density(scored: Scored, scores: np.ndarray) -> np.ndarray:
         centres = (edges[1:] + edges[:-1]) / 2
         density[members] = np.interp(scores[members], centres, smooth / smooth.max())
     return density
-
-
-def _means(scored: Scored) -> np.ndarray:
-    """(groups, scales)."""
-    groups = map(scored.members, range(len(scored.names)))
-    return np.array([scored.scores[members].mean(axis=0, dtype=float) for members in groups])
 
 
 def _along(scored: Scored, unit: str) -> Spec:
