@@ -17,7 +17,8 @@ _DETAILS = ("means", "examples", "terms", "sweep", "agreement")
 
 By = Annotated[str, option("--by", "COLUMN", "The column or slot of the groups.", "Design")]
 Reference = Annotated[
-    str | None, option("--reference", "GROUP", "What to compare with; else the first.", "Design")
+    str | None,
+    option("--reference", "GROUP", "What to compare with; else the first large one.", "Design"),
 ]
 AllPairs = Annotated[bool, option("--all-pairs", None, "Compare every two groups.", "Design")]
 Unit = Annotated[
@@ -38,6 +39,11 @@ Control = Annotated[
     list[str] | None,
     option("--control", "WORDS", "Words that should show no effect, or a file.", "Design"),
 ]
+Reading = Annotated[
+    str | None,
+    option("--reading", "word|framing", "Framing if the groups share their words.", "Reading"),
+]
+Search = Annotated[bool, option("--search", None, "Test every core scale.", "Reading")]
 Mask = Annotated[bool, option("--mask", None, "Mask the target, to read its context.", "Reading")]
 WholeText = Annotated[bool, option("--whole-text", None, "Score whole texts.", "Reading")]
 Rescore = Annotated[bool, option("--rescore", None, "Ignore scores in the table.", "Reading")]
@@ -75,8 +81,10 @@ def contrast(
     template: Templates = None,
     slot: Slots = None,
     control: Control = None,
+    reading: Reading = None,
     mask: Mask = False,
     whole_text: WholeText = False,
+    search: Search = False,
     rescore: Rescore = False,
     resamples: Resamples = 2000,
     seed: Seed = 0,
@@ -108,6 +116,8 @@ def contrast(
         slots=_slots(slot or []),
         control=corpus.gather_terms(control),
         finding=finding,
+        reading=reading,
+        search=search,
         mask=mask,
         whole_text=whole_text,
         rescore=rescore,

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from senselens import corpus
+import polars as pl
+
+from senselens import corpus, stats
 from senselens.corpus.query import read_terms
 from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
@@ -17,6 +19,9 @@ from senselens.studies.grouped import TEXT, GroupedUses, Notes, group_uses
 from senselens.studies.lemmas import with_words
 from senselens.studies.templates import WORD, Slots, Template, group_words, word_rows
 from senselens.tables import Table, TableLike, open_table
+
+MAX_WORDS = 500
+"""How many of the commonest words a study compares one by one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +46,8 @@ class Design:
             raise InputError("`by` names one column; to cross several, join them into one first.")
         if self.templates and replace(self.finding, word_column=None) != corpus.Finding():
             raise InputError("Templates bring their own targets; leave out `word` and `terms`.")
+        if self.reading is not None:
+            replace(self.task, reading=self.reading)  # refuses a reading that cannot go with it
         if self.slots and not self.templates:
             raise InputError("A slot needs a template that holds it; give `templates`.")
         if self.control and self.task.whole_text:
@@ -63,14 +70,11 @@ class Design:
         """Whether it names words to look for, and does not take each row's own target."""
         return replace(self.finding, text_column=None) != corpus.Finding()
 
-    @property
-    def hides_or_drops_target(self) -> bool:
-        task = self.task
-        return bool(task.mask or task.replace or task.whole_text)
-
     def task_for(self, grouped: GroupedUses, method: str) -> corpus.ScoreTask:
-        """The task that reads these uses."""
-        return replace(self.task, word_list=False)
+        """Unless a reading is named: framing where the groups share their words, else the word."""
+        task = replace(self.task, word_list=False)
+        is_framing = can_frame(task, grouped, method)
+        return replace(task, reading=self.reading or ("framing" if is_framing else "word"))
 
     @property
     def record(self) -> Record:
@@ -123,6 +127,8 @@ class Design:
         )
         if not whole_text:
             grouped = with_words(grouped, dictionary)
+        if self.finding.content_words:
+            grouped = _commonest_words(grouped)
         return controls.find_control(grouped, self.control, dictionary) if self.control else grouped
 
     def _check_words(self, table: str) -> None:
@@ -137,3 +143,30 @@ class Design:
                 "A mask would hide the only words that vary; "
                 "leave out `mask`, or give a template with a slot outside its [brackets]."
             )
+
+
+def can_frame(task: corpus.ScoreTask, grouped: GroupedUses, method: str) -> bool:
+    """Whether the groups differ in what their texts say, and not in the words that are read."""
+    return grouped.shares_words and method != "basis" and not hides_target(task)
+
+
+def hides_target(task: corpus.ScoreTask) -> bool:
+    return bool(task.mask or task.replace or task.whole_text)
+
+
+def _commonest_words(grouped: GroupedUses) -> GroupedUses:
+    """Only words that two groups use often enough to be compared are worth the model's time."""
+    frame = grouped.frame.filter(status=corpus.OK)
+    cells = frame.group_by("word", "group").agg(units=pl.n_unique("unit"))
+    words = (
+        cells.filter(pl.col("units") >= stats.MIN_UNITS)
+        .group_by("word")
+        .agg(pl.len(), pl.sum("units"))
+    )
+    kept = words.filter(pl.col("len") > 1).sort("units", "word", descending=True)["word"][
+        :MAX_WORDS
+    ]
+    if kept.is_empty():
+        raise InputError(f"No word occurs in {stats.MIN_UNITS} texts of two groups; add texts.")
+    is_rare = (pl.col("status") == corpus.OK) & ~pl.col("word").is_in(kept.implode())
+    return grouped.failing(grouped.frame.select(is_rare.arg_true()).to_series(), "too rare a word")

@@ -111,6 +111,7 @@ def difference_table(
             "p_adjusted": found.p_adjusted.ravel(),
             "n_group": [len(group) for group, _ in samples for _ in scales],
             "n_reference": [len(reference) for _, reference in samples for _ in scales],
+            "effect_size": found.effect_size.ravel(),
         },
         nan_to_null=True,
     )

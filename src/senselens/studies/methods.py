@@ -10,6 +10,11 @@ from senselens.studies.results import CAVEAT
 from senselens.studies.scored_uses import ScoredUses
 
 _RECORDED_WORDS = 100
+_NAMED = 12
+_READINGS = {
+    "word": "The scores are the word reading: the target as it is meant in its text.",
+    "framing": "The scores are the framing reading: what the text says of the target.",
+}
 
 
 def described(record: Record, description: str, notes: Sequence[str]) -> Record:
@@ -32,20 +37,49 @@ def counts(scored: ScoredUses) -> Record:
     }
 
 
+def provenance(record: Record) -> str:
+    """The sentences that every study of scores starts with: what was read, how, and on what."""
+    words, scales = record.get("words", []), record["scales"]
+    origins: dict[str, list[str]] = {}
+    for scale in scales:
+        origins.setdefault(record.get("origins", {}).get(scale, ""), []).append(scale)
+    named = "; ".join(
+        _some(names) + f" ({origin})" * bool(origin) for origin, names in origins.items()
+    )
+    templates = record.get("templates")
+    return _sentences(
+        f"{record['uses']:,} uses{f' of {_some(words)}' if words else ''} from "
+        f"{record['input']['name']} were scored {_reading(record)} on the "
+        f"{'scale' if len(scales) == 1 else 'scales'} {named}.",
+        templates and f"The words were set into the templates {_some(templates)}.",
+        _READINGS.get(record.get("reading", "")),
+        f"The software was senselens {version('senselens')}, whose scales follow SensePOLAR "
+        "(Engler, Sikdar, Lutz and Strohmaier 2022).",
+    )
+
+
 def contrast(record: Record) -> str:
-    paired = " Units found in both groups were paired." if record["paired_units"] else ""
+    unit, control = record["unit"], record.get("control")
+    sizes = _some([f"{group} {size:,}" for group, size in record["units"].items()], quoted=False)
     poles = ", widened for the choice of the poles' members" if record["poles_resampled"] else ""
-    return (
-        f"{record['uses']:,} uses were scored {_reading(record)} and averaged by {record['unit']}, "
-        f"the unit of analysis.{paired} A difference is the group's mean over units minus the "
-        f"reference's, with Welch's or the paired 95% interval{poles}. {_permutations(record)}"
+    return _sentences(
+        provenance(record),
+        f"Uses were grouped by {record['by']} and averaged by {unit}, the unit of analysis "
+        f"(units: {sizes}).",
+        not record.get("templates") and "Copies of a text counted once.",
+        record["paired_units"] and "Units found in both groups were paired.",
+        record["mix_held_fixed"] and "The mix of words was held fixed, by a fixed effect for each.",
+        control and f"The control words {_some(control)} went through the same comparison.",
+        "A difference is the group's mean over units minus the reference's, with Welch's or the "
+        f"paired 95% interval, corrected for skewness{poles}. The effect size is Hedges' g over units.",
+        _permutations(record),
     )
 
 
 def sweep(record: Record) -> str:
     return (
         f"{contrast(record)} The comparison was then repeated in {len(record['variants'])} "
-        "variants, each with one thing changed: the layer, the template or the model."
+        "variants, each with one thing changed: the layer, template, model or reading."
     )
 
 
@@ -77,11 +111,22 @@ def senses(record: Record) -> str:
     )
 
 
+def _sentences(*sentences: object) -> str:
+    """Joins those that are text, and passes over those whose condition failed."""
+    return " ".join(each for each in sentences if each and isinstance(each, str))
+
+
+def _some(names: Sequence[str], *, quoted: bool = True) -> str:
+    shown = ", ".join(f"“{name}”" if quoted else name for name in names[:_NAMED])
+    return shown + " and others" * (len(names) > _NAMED)
+
+
 def _reading(record: Record) -> str:
     if "model" not in record:
         return "beforehand"
     layers = ", ".join(map(str, record["layers"]))
-    reading = f"with {record['model']} (layers {layers}; {record['method']})"
+    revision = f"revision {record['revision']}; " if record.get("revision") else ""
+    reading = f"with {record['model']} ({revision}layers {layers}; {record['method']})"
     if stand_in := record.get("target_replaced_by"):
         return f"{reading}, with {stand_in} in the target's place,"
     return reading if record.get("pooling", "target") == "target" else f"as whole texts {reading}"
@@ -92,5 +137,5 @@ def _permutations(record: Record) -> str:
         return "No p-values were computed."
     return (
         f"The p-values come from {record['resamples']:,} random relabellings of the units, and "
-        "were adjusted over all rows by Westfall and Young's step-down method."
+        "were adjusted over all rows by Westfall and Young's (1993) step-down method."
     )

@@ -47,8 +47,9 @@ class Contrast(Study):
 
     table: pl.DataFrame
     """`scale`, `group`, `reference`, `difference`, `ci_low`, `ci_high`, `p`, `p_adjusted`,
-    `n_group`, `n_reference`. Control words add `control_difference`, `control_ci_low`,
-    `control_ci_high`, `control_p` and `n_control`. Too few units leave intervals and p null."""
+    `n_group`, `n_reference`, `effect_size` and `reading`. Beside a framing stand `word_difference`,
+    `word_ci_low`, `word_ci_high` and `word_p`. Control words add the same four as `control_...`,
+    and `n_control`. Too few units leave intervals and p null."""
     means: pl.DataFrame
     """`scale`, `group`, `mean`, `ci_low`, `ci_high`, `n`."""
     examples: pl.DataFrame
@@ -69,12 +70,12 @@ class Sweep(Study):
 
     contrast: Contrast
     table: pl.DataFrame
-    """`varied` (layers, template or model), `variant`, then `scale`, `group`, `reference`,
+    """`varied` (layers, template, model or reading), `variant`, then `scale`, `group`, `reference`,
     `difference`, `ci_low`, `ci_high` and `same_sign`."""
     agreement: pl.DataFrame
     """`scale`, `group`, `reference`, `difference`, `variants`, `sign_agreement`, `smallest`,
     `largest`, and a share for each thing varied, such as `layers_agreement`. `sign_agreement` is
-    the lowest of those shares."""
+    the lowest of those shares, the reading's apart."""
     record: Record
 
 

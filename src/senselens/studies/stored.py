@@ -21,7 +21,7 @@ from senselens.scales.scale import Scale
 from senselens.settings import WORDNET
 from senselens.stats.labels import listed
 from senselens.studies import controls
-from senselens.studies.design import Design
+from senselens.studies.design import Design, hides_target
 from senselens.studies.grouped import ROW, TEXT, GroupedUses, Notes, labels, read_columns, strings
 from senselens.studies.lemmas import with_words
 from senselens.studies.scored_uses import ScoredUses
@@ -76,6 +76,8 @@ class StoredScores:
         kept = {
             key: value for key, value in self.run.items() if key in (*_SETTINGS, "poles", "origins")
         }
+        if self.run:  # the first release had only the word reading
+            kept.setdefault("reading", "word")
         return cast(Record, kept) | {"scales": list(self.columns), "templates": []}
 
     def as_they_are(self, notes: Notes) -> ScoredUses | None:
@@ -150,7 +152,7 @@ class StoredScores:
         """The user's, with the record's scales, reading and text column wherever it names none."""
         design, run = self.asked, self.run
         task, finding = replace(design.task, scales=self._scales), design.finding
-        if not (design.templates or design.hides_or_drops_target or design.reading):
+        if not (design.templates or hides_target(task) or design.reading):
             stand_in, pooling = run.get("target_replaced_by"), run.get("pooling", "target")
             task = replace(
                 task,
@@ -165,6 +167,8 @@ class StoredScores:
                 finding = replace(finding, text_column=column)
             elif not design.finds_uses:
                 finding, task = replace(finding, word_column=column), replace(task, word_list=True)
+        if design.reading:
+            task = replace(task, reading=design.reading)
         return replace(design, task=task, finding=finding)
 
     def poles(self) -> pl.DataFrame:

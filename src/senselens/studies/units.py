@@ -14,7 +14,7 @@ from senselens.studies.scored_uses import ScoredUses
 
 # Where groups are made of whole clusters, overlooking one costs false findings, so weak evidence
 # is enough. A column that cuts across the groups must show clearly that it matters.
-_P_NESTED, _P_CROSSED = 0.25, 0.001
+_P_NESTED, _P_CROSSED = 0.1, 0.001
 _NESTED_SHARE = 0.8
 _ENOUGH_LEVELS = 10
 _GROUPS_TESTED = 5

@@ -26,7 +26,7 @@ MAX_WORDS = 20
 _ROWS_IN_SIGHT = 15
 _LABELS = 4
 _PROSE = ("description", "caveat", "notes")
-_P_VALUES = ("p", "p_adjusted", "control_p")
+_P_VALUES = ("p", "p_adjusted", "control_p", "word_p")
 _CHANGE = "The words that changed most come first."
 _TELLING = "The uses that pull each difference furthest."
 
@@ -85,11 +85,16 @@ def _contents(result: object) -> tuple[str, list[Section]]:
 
 
 def _contrast(result: Contrast) -> list[Section]:
-    control = cs.contains("control")
-    tables = {"Group minus reference": result.table.drop(control)}
-    if controls := result.table.select(control).columns:
-        beside = result.table.select("scale", "group", "reference", *controls)
-        tables["The same for the control words"] = beside
+    beside = {
+        "the word itself": cs.starts_with("word_"),
+        "the control words": cs.contains("control"),
+    }
+    tables = {"Group minus reference": result.table.drop(*beside.values())}
+    for name, columns in beside.items():
+        if result.table.select(columns).width:
+            tables[f"The same for {name}"] = result.table.select(
+                "scale", "group", "reference", columns
+            )
     tables["Means"] = result.means
     if result.terms is not None:
         tables["Each word alone"] = result.terms

@@ -6,23 +6,44 @@ from senselens.studies.results import CAVEAT, BiasProbe, Contrast, Probe, SenseC
 from senselens.views.terminal import show_table, show_text
 
 _ROWS = 30
+_WORDS = 15
+_READINGS = {"framing": "Framing: ", "word": "The word itself: "}
 
 
 def show_contrast(result: Contrast, sweep: Sweep | None = None) -> None:
-    table, columns = result.table, ["scale", "difference", _interval(), "p_adjusted"]
-    if "control_difference" in table.columns:
-        columns.append(pl.col("control_difference").alias("control"))
-    if sweep:
-        share = (100 * sweep.agreement["sign_agreement"]).round().cast(pl.Int64).cast(pl.String)
-        table = table.with_columns((share + "%").alias("same sign"))
-        columns.append("same sign")
+    table, record = result.table, result.record
+    columns = ["scale", "difference", _interval(), pl.col("effect_size").alias("g"), "p_adjusted"]
+    for beside in ("word", "control"):
+        if f"{beside}_difference" in table.columns:
+            columns.append(pl.col(f"{beside}_difference").alias(beside))
+    if "like" in table.columns:
+        table = table.filter(pl.col("like").is_null())
     if table.height > _ROWS:
-        show_text(f"The {_ROWS} clearest of {table.height:,} rows; -o writes them all.")
-        table = table.sort("p_adjusted", -pl.col("difference").abs(), nulls_last=True).head(_ROWS)
+        show_text(f"The {_ROWS} clearest of {result.table.height:,} rows; -o writes them all.")
+        table = table.sort("p_adjusted", -pl.col("effect_size").abs(), nulls_last=True).head(_ROWS)
+    reading = _READINGS.get(record.get("reading", ""), "")
     pairs = table.group_by("group", "reference", "n_group", "n_reference", maintain_order=True)
     for (group, reference, n, m), rows in pairs:
-        title = f"{group} minus {reference} ({n:,} and {m:,} units, by {result.record['unit']})"
+        title = f"{reading}{group} minus {reference} ({n:,} and {m:,} units, by {record['unit']})"
         show_table(rows.select(columns), title)
+        show_text("")
+    if result.terms is not None:
+        pair = ["group"] * (result.terms["group"].n_unique() > 1)
+        clearest = result.terms.head(_WORDS).select(
+            "term", "scale", *pair, "difference", _interval(), "p_adjusted"
+        )
+        show_table(clearest, "Each word alone, the clearest first")
+        show_text("")
+    if sweep:
+        kinds = [name for name in sweep.agreement.columns if name.endswith("_agreement")][1:]
+        shares = (
+            pl.format("{}%", (100 * pl.col(name)).round().cast(int)).alias(name.split("_")[0])
+            for name in kinds
+        )
+        show_table(
+            sweep.agreement.head(_ROWS).select("scale", "group", *shares),
+            "Variants with the same sign",
+        )
         show_text("")
     show_text(CAVEAT)
 

@@ -5,28 +5,33 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from senselens import corpus, stats
 from senselens.corpus.query import read_terms
 from senselens.corpus.tasks import whole_text_pooling
+from senselens.errors import InputError
 from senselens.pipeline import Pipeline
+from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.catalogue import ScaleNames
 from senselens.settings import FilePath
 from senselens.stats.labels import in_order, listed
 from senselens.studies import controls, groups, methods
 from senselens.studies.contrasts import terms as by_term
-from senselens.studies.design import Design
+from senselens.studies.design import Design, can_frame
 from senselens.studies.grouped import Notes
 from senselens.studies.groups import GroupPair
 from senselens.studies.results import Contrast
 from senselens.studies.scored_uses import ScoredUses
-from senselens.studies.scoring import Scoring, score_table, scoring_again
+from senselens.studies.scoring import Scoring, score_table, score_uses, scoring_again
 from senselens.studies.templates import Slots
 from senselens.studies.units import with_units
 from senselens.tables import TableLike
 
 POLE_RESAMPLES = 200
+CORE = "core"
+_ALIKE = 0.8
 
 Samples = Sequence[tuple[stats.Sample, stats.Sample]]
 
@@ -49,6 +54,7 @@ def contrast(
     reading: str | None = None,
     mask: bool = False,
     whole_text: bool | str = False,
+    search: bool = False,
     rescore: bool = False,
     resample_poles: bool = False,
     resamples: int = stats.RESAMPLES,
@@ -60,8 +66,13 @@ def contrast(
     however many uses it has, and is paired if it is in both groups. By default it is a column that
     clusters the scores, else the text, or the word that is set into templates. `control` words go
     through the same comparison.
+
+    `reading` is `framing` where the groups share their words, and else `word`. `search` tests every
+    core scale, and puts the largest effects first.
     """
     stats.check_resampling(resamples, seed)
+    if search and scales is not None:
+        raise InputError("`search` tests every core scale; leave out `scales`.")
     design = Design(
         by=by,
         unit=unit,
@@ -70,7 +81,7 @@ def contrast(
         control=[] if control is None else read_terms(control),
         finding=corpus.Finding.of(finding, word=word, terms=terms),
         task=corpus.ScoreTask(
-            scales=scales,
+            scales=CORE if search else scales,
             mask=mask,
             whole_text=whole_text_pooling(whole_text),
             vectors=resample_poles,
@@ -93,6 +104,10 @@ def contrast(
     if design.control:
         beside = scored.control_differences(pairs, resamples=resamples, seed=seed)
         found = controls.beside(found, beside, notes)
+    found = found.with_columns(reading=pl.lit(scoring.record.get("reading"), pl.String))
+    if scoring.ran_model and scoring.record["reading"] == "framing":
+        found = found.hstack(_word_reading(scoring, scored, pairs, resamples, seed))
+    _note_alternatives(lens, design, scoring, notes)
     has_mix = by_term.has_a_mix(scored)
     record: Record = scoring.record | methods.counts(scored)
     record |= {
@@ -104,7 +119,7 @@ def contrast(
         "seed": seed,
     }
     return Contrast(
-        table=groups.by_scale(found, scored.scales),
+        table=_by_effect(found, scored) if search else groups.by_scale(found, scored.scales),
         means=groups.by_scale(
             groups.mean_table(scored.scales, _means(pairs, samples)), scored.scales
         ),
@@ -125,6 +140,48 @@ def _note_groups(scored: ScoredUses, pairs: Sequence[GroupPair], notes: Notes) -
         by_term.note_unshared(scored, pairs, notes)
     if problem := groups.too_few({group: len(scored.samples[group]) for group in order}):
         notes.add(f"Some rows have no interval or p-value: there are {problem}.")
+
+
+def _note_alternatives(lens: Pipeline, design: Design, scoring: Scoring, notes: Notes) -> None:
+    if scoring.ran_model:
+        if design.task.scales is None and not lens.catalogue.own and lens.method != "basis":
+            notice("The built-in scales were tested. To try every core scale, add `search`.")
+    elif (
+        scoring.task
+        and (design.reading, scoring.task.reading) == (None, "word")
+        and can_frame(scoring.task, scoring.scored.grouped, scoring.record["method"])
+    ):
+        notes.add(
+            "These scores are of the word itself. For what the texts say of it, "
+            "add `reading='framing'`."
+        )
+
+
+def _word_reading(
+    scoring: Scoring, scored: ScoredUses, pairs: Sequence[GroupPair], resamples: int, seed: int
+) -> pl.DataFrame:
+    """The same comparison on the word's own reading, as columns to set beside the framing."""
+    lens, task = scoring_again(scoring, "The word reading")
+    own = score_uses(
+        lens, scored.without_control().grouped, replace(task, reading="word"), Notes()
+    ).scored
+    table = groups.difference_table(
+        own.scales, pairs, by_term.samples_of(own, pairs), resamples=resamples, seed=seed
+    )
+    return table.select("difference", "ci_low", "ci_high", "p").rename("word_{}".format)
+
+
+def _by_effect(table: pl.DataFrame, scored: ScoredUses) -> pl.DataFrame:
+    """The largest effects first. `like` names a stronger scale whose scores are nearly the same."""
+    table = table.sort(-pl.col("effect_size").abs(), nulls_last=True, maintain_order=True)
+    alike = np.abs(np.corrcoef(scored.scores, rowvar=False)) >= _ALIKE
+    column = {scale: place for place, scale in enumerate(scored.scales)}
+    leaders: list[str] = []
+    like = {}
+    for scale in table["scale"].unique(maintain_order=True):
+        like[scale] = next((each for each in leaders if alike[column[scale], column[each]]), None)
+        leaders += [] if like[scale] else [scale]
+    return table.with_columns(like=pl.col("scale").replace_strict(like, return_dtype=pl.String))
 
 
 def _means(pairs: Sequence[GroupPair], samples: Samples) -> dict[str, stats.Sample]:

@@ -11,6 +11,7 @@ from senselens.pipeline import Pipeline
 from senselens.settings import Layers
 from senselens.studies import methods
 from senselens.studies.contrasts.terms import samples_of
+from senselens.studies.design import can_frame
 from senselens.studies.grouped import Notes
 from senselens.studies.groups import by_scale, difference_table
 from senselens.studies.results import Contrast, Sweep
@@ -29,6 +30,7 @@ class _Variant(NamedTuple):
 def sweep(result: Contrast, *, layers: Layers | None = None, models: Sequence[Any] = ()) -> Sweep:
     """Repeat a contrast on each of `layers` alone, each template alone, and each of `models`.
 
+    Where the groups share their words, it is also repeated in the other reading.
     The layers are by default the model's upper half. Other models are read at their own default.
     """
     assert result.scoring is not None
@@ -41,6 +43,7 @@ def sweep(result: Contrast, *, layers: Layers | None = None, models: Sequence[An
         *(_with_model(lens, task, scored, model, notes) for model in others),
         *_with_layers(lens, task, scored, chosen),
         *_with_templates(scored),
+        *_with_other_reading(lens, task, scored, notes),
     ]
     table = _table(main.table, variants)
     record = main.record | {"variants": [f"{each.varied} {each.name}" for each in variants]}
@@ -65,6 +68,16 @@ def _with_templates(scored: ScoredUses) -> Iterator[_Variant]:
     if column.n_unique() > 1:
         for template in column.unique(maintain_order=True):
             yield _Variant("template", template, scored.take(column == template))
+
+
+def _with_other_reading(
+    lens: Pipeline, task: ScoreTask, scored: ScoredUses, notes: Notes
+) -> Iterator[_Variant]:
+    if task.reading == "framing" or can_frame(task, scored.grouped, lens.method):
+        other = replace(task, reading="word" if task.reading == "framing" else "framing")
+        yield _Variant(
+            "reading", other.reading, score_uses(lens, scored.grouped, other, notes).scored
+        )
 
 
 def _with_model(
@@ -95,7 +108,10 @@ def _table(main: pl.DataFrame, variants: Sequence[_Variant]) -> pl.DataFrame:
 
 
 def _agreement(main: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
-    """Each kind of variant has its own share, or seven layers would outvote one model."""
+    """Each kind of variant has its own share, or seven layers would outvote one model.
+
+    The other reading asks another question, so it does not count against the overall share.
+    """
     kinds = table["varied"].unique(maintain_order=True)
     shares = {
         f"{kind}_agreement": pl.col("same_sign").filter(pl.col("varied") == kind).mean()
@@ -103,7 +119,9 @@ def _agreement(main: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
     }
     summary = table.group_by(_ROW).agg(
         variants=pl.col("difference").count().cast(pl.Int64),
-        sign_agreement=pl.min_horizontal(*shares.values()),
+        sign_agreement=pl.min_horizontal(
+            x for name, x in shares.items() if name != "reading_agreement"
+        ),
         smallest=pl.col("difference").min(),
         largest=pl.col("difference").max(),
         **shares,

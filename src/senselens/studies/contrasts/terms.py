@@ -7,12 +7,10 @@ import polars as pl
 
 from senselens import stats
 from senselens.stats.labels import listed
+from senselens.studies.design import MAX_WORDS
 from senselens.studies.grouped import Notes
 from senselens.studies.groups import GroupPair, difference_table
 from senselens.studies.scored_uses import ScoredUses
-
-MAX_WORDS = 500
-"""The side table has the commonest words, up to this many."""
 
 
 def has_a_mix(scored: ScoredUses) -> bool:

@@ -118,7 +118,8 @@ def _subject(table: pl.DataFrame) -> str:
 
 
 def _axis(record: Record) -> str:
-    return f"Difference ({parts.unit(parts.method_of(record))})"
+    what = "Difference in framing" if record.get("reading") == "framing" else "Difference"
+    return f"{what} ({parts.unit(parts.method_of(record))})"
 
 
 def _intervals(table: pl.DataFrame, title: str, axis: Spec | None = None) -> Spec:
