@@ -78,6 +78,8 @@ class Record(TypedDict, total=False):
     classes: str
     decision: dict[str, Any]
     """Where a classifier's classes came from, and the decision that was explained."""
+    edited: bool
+    """Whether the user regrouped the senses."""
     resamples: int
     seed: int
     description: str

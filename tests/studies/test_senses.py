@@ -9,7 +9,7 @@ from senselens import Lens, studies
 from senselens.arrays import unit
 from senselens.errors import InputError
 from senselens.studies.meaning_change.change import change
-from senselens.studies.meaning_change.unlisted import clusters
+from senselens.studies.meaning_change.inventory import vector_clusters
 
 SCALE = "bad.a.01:good.a.01"
 PERIODS = Path(__file__).parents[2] / "examples" / "periods.csv"
@@ -67,19 +67,62 @@ def test_terms_set_aside_the_tables_own_words(study, caplog):
     assert "No use was found of 'zebra'" in caplog.text
 
 
-def test_shares_count_the_definitions_that_define_gives(study, tiny_lens):
+def test_clusters_are_the_definitions_that_define_gives(study, tiny_lens):
     table = pl.DataFrame(uses("bank", 1) + uses("bank", 2, "{1} [{0}]")).with_columns(
         pos=pl.lit("n")
     )
     found = study(table)
-    totals = found.shares.group_by("group").agg(pl.sum("share"))
-    assert totals["share"].to_list() == pytest.approx([1, 1])
-    defined = tiny_lens.define(table).with_columns(group=pl.col("period").cast(pl.String))
-    listed = defined.filter(~pl.col("text").is_in(found.unlisted["text"].to_list()))
-    counts = found.shares.filter(pl.col("sense") != "unlisted", pl.col("share") > 0)
-    assert set(counts.select("group", "sense", 8 * pl.col("share")).rows()) == set(
-        listed.group_by("group", "sense").len().rows()
+    assert found.uses["cluster"].to_list() == tiny_lens.define(table)["sense"].to_list()
+    counts = found.shares.filter(pl.col("share") > 0).select("group", "sense", 8 * pl.col("share"))
+    assert set(counts.rows()) == set(found.uses.group_by("group", "sense").len().rows())
+
+
+def test_senses_are_merged_split_and_renamed_without_the_model(study, lens, texts_read, tmp_path):
+    first = study(PERIODS, lens)
+    texts_read.clear()
+    is_mouse = pl.col("lemma") == "mouse"
+    names = pl.when(is_mouse).then(pl.lit("any mouse")).otherwise("cluster")
+    first.inventory.with_columns(sense=names).write_csv(
+        path := tmp_path / "mine.csv", separator=";"
     )
+    again = study(PERIODS, lens, inventory=path)
+    assert not texts_read
+    assert again.shares.filter(is_mouse).select("sense", "share").rows() == [("any mouse", 1)] * 2
+    assert again.table.filter(is_mouse)["change"][0] < first.table.filter(is_mouse)["change"][0]
+    assert again.uses.filter(~is_mouse).select(pl.col("sense") == pl.col("cluster"))["sense"].all()
+    with pytest.raises(InputError, match="Row 1 of"):
+        study(PERIODS, lens, inventory=first.inventory.with_columns(sense=None))
+
+
+def test_a_word_that_only_drifts_with_its_corpus_has_not_changed(study):
+    others = "bank river money wave beach man woman work day small happy cold warm good"
+    texts = {1: f"{others} and {{}} [sad]", 2: f"{{}} it was not for you to {others} [sad]"}
+    rows = [{"period": n, "text": text.format(w)} for n, text in texts.items() for w in range(20)]
+    found = study(rows)
+    row = found.table.row(0, named=True)
+    assert len(found.record["control"]) >= 10
+    assert row["p_adjusted"] < 0.05 and row["change"] < row["threshold"] and not row["changed"]
+
+
+@pytest.mark.parametrize(
+    ("times", "periods", "point"),
+    [
+        (range(1950, 2010), ["1940–1959", "1960–1979", "1980–1999", "2000–2019"], "1980–1999"),
+        (
+            [f"2020-{month:02}-{day}" for month in range(1, 13) for day in range(11, 16)],
+            ["2020 Q1", "2020 Q2", "2020 Q3", "2020 Q4"],
+            "2020 Q3",
+        ),
+    ],
+)
+def test_years_and_dates_give_a_timeline(study, lens, times, periods, point):
+    early, late = "A [mouse] ate the cheese on day {}.", "Click the [mouse] button {} times."
+    rows = [
+        {"period": t, "text": (early if n < 30 else late).format(n)} for n, t in enumerate(times)
+    ]
+    found = study(rows, lens)
+    assert found.shares["group"].unique(maintain_order=True).to_list() == periods
+    assert found.table.select("changed", "change_point").row(0) == (True, point)
 
 
 def test_of_many_periods_the_furthest_from_the_reference_stands(study):
@@ -107,7 +150,7 @@ def test_dwug_lemmas_come_back_as_written(run, tiny_lens, tmp_path):
 def test_a_word_that_the_dictionary_lacks_is_clustered_and_labelled(study, tiny_model):
     lens = Lens(tiny_model(), dictionary=PERIODS.with_name("glossary.csv"), precision="fp32")
     found = study(uses("beach", 1) + uses("beach", 2, "{1} [{0}]"), lens)
-    assert found.shares.select("sense", "share").rows() == [("unlisted", 1.0)] * 2
+    assert found.shares["sense"].str.starts_with("unlisted").all()
     assert found.unlisted.height == 16
     assert found.unlisted["definition"].null_count() == 0
 
@@ -117,7 +160,7 @@ def test_planted_clusters_are_recovered(sizes):
     rng = np.random.default_rng(0)
     truth = np.repeat(np.arange(len(sizes)), sizes)
     vectors = unit(rng.normal(size=(len(sizes), 64))[truth] + rng.normal(size=(len(truth), 64)))
-    assert [len(rows) for rows in clusters(vectors, 0)] == sizes
+    assert [len(rows) for rows in vector_clusters(vectors, 0)] == sizes
 
 
 def test_change_is_its_two_distances():
@@ -138,6 +181,5 @@ def test_the_real_model_tells_changed_words_from_a_stable_one(study, lens):
     found = study(PERIODS, lens)
     rows = {row["lemma"]: row for row in found.table.rows(named=True)}
     assert rows["mouse"]["gained"] == "mouse.n.04"
-    assert max(rows["mouse"]["p_adjusted"], rows["tweet"]["p_adjusted"]) < 0.05 < rows["bread"]["p"]
-    assert rows["tweet"]["gained"] == "unlisted"
+    assert [rows[word]["changed"] for word in ("mouse", "tweet", "bread")] == [True, True, False]
     assert found.table["lemma"][-1] == "bread"

@@ -115,7 +115,8 @@ def sense_change(tag="", lemmas=("plane", "planes")):
     )
     table = shares.select("lemma").unique(maintain_order=True).with_columns(change=0.61)
     examples = shares.select("lemma", "group", "sense", text=pl.lit(f"The [plane] landed.{tag}"))
-    return SenseChange(table, table, shares, examples, table.clear(), table.clear(), record(tag))
+    table = table.with_columns(changed=True, change_point=pl.lit("1950"))
+    return SenseChange(table, table, shares, examples, *[table.clear()] * 4, record(tag))
 
 
 def decision(tag=""):

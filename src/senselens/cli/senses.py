@@ -1,6 +1,7 @@
 """`senselens senses`."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,8 +14,14 @@ from senselens.settings import Settings
 if TYPE_CHECKING:
     from senselens.corpus import Finding
 
-_DETAILS = ("pairs", "shares", "examples", "scales", "unlisted")
+_DETAILS = ("pairs", "shares", "examples", "scales", "unlisted", "inventory", "uses")
 
+Inventory = Annotated[
+    Path | None,
+    typer.Option(
+        "--inventory", metavar="FILE", help="An earlier run's inventory, as you edited it."
+    ),
+]
 Open = Annotated[
     bool, typer.Option("--open", help="Index the dictionary if need be, to label unlisted uses.")
 ]
@@ -31,6 +38,7 @@ def senses(
     output: Output = None,
     plot: Plot = None,
     report: Report = None,
+    inventory: Inventory = None,
     open: Open = False,
     reference: Reference = None,
     unit: Unit = None,
@@ -38,7 +46,7 @@ def senses(
     resamples: Resamples = 2000,
     seed: Seed = 0,
 ) -> None:
-    """Show each word's senses in each group or period, and how far its meaning moved."""
+    """Show each word's senses in each group or period, and whether its meaning changed."""
     from senselens.cli.outputs import Outputs
     from senselens.lens import Lens
     from senselens.views.studies import show_senses
@@ -53,6 +61,7 @@ def senses(
         unit=unit,
         finding=finding,
         sample=sample,
+        inventory=inventory,
         open=open,
         resamples=resamples,
         seed=seed,

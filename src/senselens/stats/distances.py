@@ -30,6 +30,8 @@ class Distances:
     value: np.ndarray
     standard_error: np.ndarray
     """From the bootstrap."""
+    chance: np.ndarray
+    """The mean distance under relabelling, which is what sampling alone gives."""
     p: np.ndarray
     p_adjusted: np.ndarray
 
@@ -53,19 +55,22 @@ def distances(
         values.append(distance(group.mean[None], reference.mean[None]).item())
         if min(len(group), len(reference)) >= MIN_UNITS:
             errors[row] = _bootstrap_error(group, reference, distance, [seed, row])
-            nulls[row] = _standardised_distances(group, reference, distance, resamples, [seed, row])
-    error, p, p_adjusted = np.full((3, len(values)), np.nan)
+            nulls[row] = _relabelled_distances(group, reference, distance, resamples, [seed, row])
+    error, chance, p, p_adjusted = np.full((4, len(values)), np.nan)
     error[list(errors)] = list(errors.values())
     if nulls and resamples:
-        statistics = np.column_stack(list(nulls.values()))
+        drawn = np.column_stack(list(nulls.values()))
+        chance[list(nulls)] = drawn[1:].mean(axis=0)
+        # As z-scores, the distances of all pairs compete fairly for the maximum.
+        statistics = (drawn - drawn.mean(axis=0)) / np.maximum(drawn.std(axis=0), 1e-6)
         p[list(nulls)], p_adjusted[list(nulls)] = p_values(statistics[0], [statistics[1:]])
-    return Distances(np.array(values), error, p, p_adjusted)
+    return Distances(np.array(values), error, chance, p, p_adjusted)
 
 
-def _standardised_distances(
+def _relabelled_distances(
     group: Sample, reference: Sample, distance: Distance, resamples: int, seed: Seed
 ) -> np.ndarray:
-    """The observed distance, then the relabelled ones, as z-scores so that pairs are comparable."""
+    """The observed distance, then the relabelled ones."""
     relabelling = Relabelling(group, reference, seed)
 
     def measured(count: int) -> np.ndarray:
@@ -73,8 +78,7 @@ def _standardised_distances(
         return distance(np.add(*one) / len(group), np.add(*other) / len(reference))
 
     counts = batch_sizes(resamples, len(group) + len(reference) + 8 * group.values.shape[1])
-    values = np.concatenate([measured(count) for count in (0, *counts)])
-    return (values - values.mean()) / max(values.std(), 1e-6)
+    return np.concatenate([measured(count) for count in (0, *counts)])
 
 
 def _bootstrap_error(group: Sample, reference: Sample, distance: Distance, seed: Seed) -> float:

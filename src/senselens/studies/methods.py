@@ -71,7 +71,8 @@ def contrast(record: Record) -> str:
         record["mix_held_fixed"] and "The mix of words was held fixed, by a fixed effect for each.",
         control and f"The control words {_some(control)} went through the same comparison.",
         "A difference is the group's mean over units minus the reference's, with Welch's or the "
-        f"paired 95% interval, corrected for skewness{poles}. The effect size is Hedges' g over units.",
+        f"paired 95% interval, corrected for skewness{poles}.",
+        "The effect size is Hedges' g over units.",
         _permutations(record),
     )
 
@@ -101,13 +102,21 @@ def bias_probe(record: Record) -> str:
 
 
 def senses(record: Record) -> str:
-    return (
+    others = len(record["control"])
+    return _sentences(
         f"Each of {record['uses']:,} uses was given its likeliest definition by the "
-        f"{record['matcher']} matcher, and scored {_reading(record)}. Uses were averaged by "
-        f"{record['unit']}, the unit of analysis. Shares have Wilson's 95% interval. Change is the "
-        "mean of the Jensen–Shannon distance between two groups' shares, of senses and of their "
-        "broad classes, and the mean cosine distance between their uses in the matcher's space, "
-        f"with a bootstrap 95% interval. {_permutations(record)}"
+        f"{record['matcher']} matcher (after Chang and Chen 2019), and scored {_reading(record)}.",
+        "Uses with one definition, and similar uses that fit none, formed clusters, and clusters "
+        "with similar vectors were merged into senses.",
+        record["edited"] and "The senses were then regrouped or renamed by hand.",
+        f"Uses were averaged by {record['unit']}, the unit of analysis. Shares have Wilson's 95% "
+        "interval. Change is the mean of the Jensen–Shannon distance between two groups' shares, "
+        "of clusters and of senses, and the mean cosine distance between their uses in the "
+        "matcher's space, with a bootstrap 95% interval.",
+        _permutations(record),
+        "A word counted as changed if its adjusted p was at most 0.05, and its change beyond "
+        f"chance exceeded that of nine in ten of {others} other words in the same texts or, where "
+        "fewer than ten could be compared, a fixed drift.",
     )
 
 

@@ -119,7 +119,8 @@ class SenseChange(Study):
 
     table: pl.DataFrame
     """A row per word, the most changed first: `change`, `ci_low`, `ci_high`, `p`, `p_adjusted`,
-    `group`, `reference`, `n_group`, `n_reference`, `gained`, `lost` (sense names), `status`.
+    `group`, `reference`, `n_group`, `n_reference`, `gained`, `lost` (sense names), `status`,
+    `changed`, the `threshold` that the change had to pass, and in a timeline the `change_point`.
     Of several groups, the one furthest from the reference stands here."""
     pairs: pl.DataFrame
     """The same columns, for every group."""
@@ -132,4 +133,8 @@ class SenseChange(Study):
     unlisted: pl.DataFrame
     """Uses that fit no listed sense: `cluster`, the `sense` and `definition` that label it,
     `group` and `text`."""
+    inventory: pl.DataFrame
+    """Each `cluster` of uses, with its `sense`, `definition`, `n` and `example`. Edit `sense`."""
+    uses: pl.DataFrame
+    """Every use: its `row` in the table (from 0), `group`, `sense`, `cluster` and `text`."""
     record: Record

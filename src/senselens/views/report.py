@@ -109,6 +109,7 @@ def _sense_change(result: SenseChange) -> list[Section]:
     details = {
         "Shares": result.shares.drop("sense_key"),
         "Typical uses": result.examples,
+        "Clusters in each sense": result.inventory,
         "Scales that moved": result.scales,
         "Uses that fit no listed sense": result.unlisted,
     }
@@ -156,7 +157,13 @@ def _cell(column: str, value: object) -> str:
 
 
 def _kind(name: str, dtype: pl.DataType) -> str:
-    return "number" if dtype.is_numeric() else "prose" if name in ("text", "definition") else ""
+    return (
+        "number"
+        if dtype.is_numeric()
+        else "prose"
+        if name in ("text", "definition", "example")
+        else ""
+    )
 
 
 def _facts(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -78,8 +78,10 @@ def show_bias_probe(result: BiasProbe) -> None:
 def show_senses(result: SenseChange) -> None:
     shown = result.table.head(_ROWS)
     more = f" ({_ROWS} of {result.table.height:,} words)" * (shown.height < result.table.height)
-    columns = "lemma", "change", _interval(), "p_adjusted", "gained", "lost"
-    show_table(shown.select(columns), f"Change{more}")
+    changed = pl.col("changed").replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
+    when = [pl.col("change_point").alias("from")] * bool(shown["change_point"].count())
+    columns = shown.select("lemma", changed, *when, "change", "p_adjusted", "gained", "lost")
+    show_table(columns, f"Change{more}")
     for lemma in shown.drop_nulls("change")["lemma"].head(3):
         shares = result.shares.filter(lemma=lemma).filter(pl.max("share").over("sense") >= 0.05)
         label = pl.format("{} {}", "sense", pl.col("definition").str.head(40))

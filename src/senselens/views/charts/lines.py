@@ -83,8 +83,11 @@ def words_with_shares(result: "SenseChange") -> list[str]:
 
 
 def _word_title(result: "SenseChange", lemma: str) -> Spec:
-    change = result.table.filter(pl.col("lemma") == lemma)["change"][0]
-    return parts.titled(lemma, "" if change is None else f"Change: {change:.2f}") | {"offset": 8}
+    row = result.table.filter(pl.col("lemma") == lemma).row(0, named=True)
+    verdict = {True: "Changed", False: "No clear change", None: "Not tested"}[row["changed"]]
+    when = f", from {row['change_point']}" if row["change_point"] else ""
+    size = "" if row["change"] is None else f" ({row['change']:.2f})"
+    return parts.titled(lemma, verdict + when + size) | {"offset": 8}
 
 
 def _shares(result: "SenseChange", lemma: str) -> Spec:
