@@ -78,6 +78,6 @@ def _listed(ranking: Ranking) -> Definition | None:
     fits = (
         ranking.definitions
         and not ranking.open
-        and (getattr(ranking, "unlisted", None) or 0) <= 0.5
+        and (getattr(ranking, "unlisted", None) or ranking.poor_fit) <= 0.5
     )
     return ranking.definitions[0] if fits else None
