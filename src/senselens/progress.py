@@ -1,6 +1,8 @@
 """Notices and progress bars. Both go to standard error."""
 
 import logging
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,6 +19,9 @@ from rich.progress import (
 )
 from rich.text import Text
 
+FIRST_LINE_SECONDS = 3.0
+_LONGEST_SILENCE = 60.0
+
 logger = logging.getLogger("senselens")
 _showing = ContextVar("showing", default=False)
 
@@ -31,16 +36,34 @@ class _RateColumn(ProgressColumn):
         return Text(f"{task.speed:,.0f}/s" if task.speed else "")
 
 
+class _Lines:
+    """Progress for a log file: nothing for a short job, then a line at growing intervals."""
+
+    def __init__(self, label: str, total: int | None) -> None:
+        self._label, self._total = label, total
+        self._started, self._due, self._done = time.monotonic(), FIRST_LINE_SECONDS, 0
+
+    def advance(self, steps: int) -> None:
+        self._done += steps
+        seconds = time.monotonic() - self._started
+        has_shown, is_over = self._due > FIRST_LINE_SECONDS, self._done == self._total
+        if steps and (seconds >= self._due or (has_shown and is_over)):
+            self._due = seconds + min(max(seconds, 1), _LONGEST_SILENCE)
+            count = f"{self._done:,}" + (f" of {self._total:,}" if self._total else "")
+            print(f"{self._label}: {count} after {seconds:,.0f} s", file=sys.stderr, flush=True)
+
+
 @contextmanager
 def progress(label: str | None, total: int | None) -> Iterator[Callable[[int], None]]:
     """Show a bar with rate and time left, and yield the function that advances it.
 
-    Nothing shows without a label, inside another bar, or where standard error is a file.
+    Where standard error is a file, it gets plain lines. Nothing shows without a label, or inside
+    another bar.
     """
-    console = Console(stderr=True)
-    if label is None or _showing.get() or not (console.is_terminal or console.is_jupyter):
+    if label is None or _showing.get():
         yield lambda steps: None
         return
+    console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -50,6 +73,9 @@ def progress(label: str | None, total: int | None) -> Iterator[Callable[[int], N
     )
     token = _showing.set(True)
     try:
+        if not (console.is_terminal or console.is_jupyter):
+            yield _Lines(label, total).advance
+            return
         with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(label, total=total)
             yield lambda steps: bar.advance(task, steps)

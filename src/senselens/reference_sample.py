@@ -51,8 +51,8 @@ def reference_sample(
 
 
 def sees_context(encoder: Encoder, use: Use, pooling: str) -> bool:
-    """A left-to-right model's first token has seen nothing, and is far out of scale."""
-    return use.start > 0 or pooling != "target" or not encoder.causal
+    """In the plain reading of a left-to-right model, a text's first word has seen nothing."""
+    return use.start > 0 or pooling != "target" or not encoder.sees_only_left
 
 
 def template_use(encoder: Encoder, word: str, definition: str) -> Use:

@@ -4,13 +4,13 @@ import atexit
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import platformdirs
@@ -28,6 +28,24 @@ PACKAGE_DATA = Path(__file__).parent / "data"
 
 Source = Mapping[str, Any]
 """What a stored thing was built from, as JSON values: model, layers, dictionary and so on."""
+
+
+class Fingerprint(str):
+    """A model's hash, with the `earlier` hashes by which files of version 0.1 name that model."""
+
+    earlier: tuple[str, ...]
+
+    def __new__(cls, text: str, earlier: Iterable[str] = ()) -> Self:
+        made = super().__new__(cls, text)
+        made.earlier = tuple(earlier)
+        return made
+
+    def accepts(self, stored: object) -> bool:
+        return stored == self or stored in self.earlier
+
+    def varied(self, change: Any) -> "Fingerprint":
+        """For the same model under a change that no earlier version knew."""
+        return Fingerprint(digest([self, change])[:16])
 
 
 @dataclass(frozen=True)
@@ -116,6 +134,14 @@ def load(path: Path, kind: str, source: Source) -> Stored:
     return Stored(arrays, header["info"])
 
 
+def source_of(path: Path) -> Source:
+    """What a stored file was built from. Empty for a file that `load` will refuse."""
+    with suppress(OSError, SafetensorError, KeyError, TypeError, ValueError):
+        with safe_open(path, "numpy") as file:
+            return dict(json.loads((file.metadata() or {})["senselens"])["source"])
+    return {}
+
+
 def shipped_path(kind: str) -> Path:
     return PACKAGE_DATA / f"{kind}.safetensors"
 
@@ -175,7 +201,8 @@ def _check_header(path: Path, header: dict[str, Any], kind: str, source: Source)
     if header["kind"] != kind:
         raise StoreError(f"{path} holds a {header['kind']}, not a {kind}; name another file.")
     for name, wanted in json.loads(json.dumps(source)).items():
-        if (built := header["source"].get(name)) != wanted:
+        built, given = header["source"].get(name), source[name]
+        if not (given.accepts(built) if isinstance(given, Fingerprint) else built == wanted):
             raise StoreError(
                 f"{path} was built for {name} {built}, not {wanted}; "
                 "use the settings that it was built with, or build it again."

@@ -32,6 +32,9 @@ def through_transformers(name, uses, layers):
     model = model.get_encoder() if model.config.is_encoder_decoder else model
     vectors = []
     for use in uses:
+        if model.config.model_type == "gpt2":  # a left-to-right model reads the text twice
+            shift = len(use.text) + 2
+            use = type(use)(f" {use.text}" * 2, use.start + shift, use.end + shift)
         inputs = tokenizer(use.text, return_offsets_mapping=True, return_tensors="pt")
         starts, ends = inputs.pop("offset_mapping")[0].T
         with torch.no_grad():
@@ -62,7 +65,7 @@ def test_vectors_equal_those_of_transformers(tiny_model, family):
 @pytest.mark.parametrize("family", ["bert", "gpt2"])
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_sixteen_bits_stay_close(tiny_model, family, precision):
-    uses = USES + marked_uses("the river " * 55 + "[bank]")
+    uses = USES + marked_uses("the river " * (25 if family == "gpt2" else 55) + "[bank]")
     vectors = read_vectors(Encoder(tiny_model(family), precision=precision), uses, [3]).vectors
     assert lowest_cosine(vectors, through_transformers(tiny_model(family), uses, [3])) > 0.995
 

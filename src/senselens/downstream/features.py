@@ -96,7 +96,7 @@ class ScaleFeatures(TransformerMixin, BaseEstimator):
         """(texts, scales). A text without words gets zeros, which is the reference mean."""
         check_is_fitted(self)
         lens = self._lens = self._lens or _open(self.settings_)
-        if lens.encoder.fingerprint != self.fingerprint_:
+        if not lens.encoder.fingerprint.accepts(self.fingerprint_):
             raise ModelError(f"{lens.encoder.name} has changed since the fit; fit again.")
         rows = as_texts(X)
         texts = [text for text in rows if isinstance(text, str)]

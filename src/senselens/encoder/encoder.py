@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,60 +11,140 @@ import torch
 from senselens import store
 from senselens.encoder import hardware, streams
 from senselens.encoder.batch import Batch
+from senselens.encoder.fingerprint import DEFAULT_WEIGHTS, fingerprint
+from senselens.encoder.hub import ModelFiles, split_revision
 from senselens.encoder.loading import Checkpoint, load_checkpoint, load_default
+from senselens.encoder.outsized import TypicalStates
 from senselens.encoder.packed import PackedPass, is_packable
 from senselens.encoder.padded import PaddedPass
-from senselens.encoder.windows import Window, Windower
-from senselens.errors import InputError, ModelError
+from senselens.encoder.trial import TEXT, Batching, Pass, Trial, agree
+from senselens.encoder.windows import PLAIN, REPEATED, Window, Windower
+from senselens.errors import InputError, ModelError, SenselensError, first_line
+from senselens.progress import notice
 from senselens.record import Record
 from senselens.settings import DEFAULT_MODEL, Layers
 
 MAX_WINDOW = 2048
+_LOGIT_TOKENS = 512
+
+T = TypeVar("T")
 
 
 class Encoder:
-    """Layer 0 is the embeddings, and layer `depth` the model's output."""
+    """Layer 0 is the embeddings, and layer `depth` the model's output.
+
+    `made_with` is the fingerprint in a stored file, whose way of reading a decoder is then kept.
+    """
 
     def __init__(
         self,
         model: Any = DEFAULT_MODEL,
         *,
         tokenizer: Any = None,
+        revision: str | None = None,
+        decoder_reading: str | None = None,
         device: str = "auto",
         precision: str = "auto",
+        made_with: str | None = None,
     ) -> None:
         self.device = hardware.pick_device(device)
-        self.precision = hardware.pick_precision(precision, self.device)
-        can_pack = self.device.type != "mps"
-        is_default = model == DEFAULT_MODEL and tokenizer is None
-        checkpoint = (
-            load_default() if is_default and can_pack else load_checkpoint(model, tokenizer)
-        )
+        checkpoint, self.fingerprint = _load(model, tokenizer, revision, self.device)
+        """Changes with all that the vectors depend on. Stored arrays are matched by it."""
         self.name, self.revision = checkpoint.name, checkpoint.revision
-        self.fingerprint = checkpoint.fingerprint()
-        """Changes with the weights. Stored arrays are matched to their model by it."""
+        self.mask_token = checkpoint.mask_token
+        self.is_modified = bool(checkpoint.modifications)
+        """Whether it has hooks, adapters or the like, and so runs as the user's own object."""
+        max_length = _max_length(checkpoint)
+        self.windower = Windower(checkpoint.tokenizer, max_length)
+        self._start(checkpoint, device, precision)
+        self._batch_tokens = hardware.batch_tokens(self.device)
+        # A model of BERT's kind normalises every layer's output, so none can be outsized.
+        self._may_be_outsized = not is_packable(checkpoint.config)
+        self.decoder_reading = None
+        """For a left-to-right model, `repeated` or `plain`."""
+        if self.causal:
+            default = PLAIN if self.fingerprint.accepts(made_with) else REPEATED
+            self.decoder_reading = decoder_reading or default
+            repeat = self.decoder_reading == REPEATED
+            self.windower = Windower(
+                checkpoint.tokenizer, max_length, repeat=repeat, start_token=checkpoint.start_token
+            )
+            if repeat:
+                self.fingerprint = self.fingerprint.varied(REPEATED)
+
+    def _start(self, checkpoint: Checkpoint, device: str, precision: str) -> None:
+        """Put the model on its device, or under `auto` on the processor if it does not fit."""
+        if self.is_modified:
+            self.device, precision = _own_hardware(checkpoint, device, precision)
+        self.precision = hardware.pick_precision(precision, self.device)
+        try:
+            self._open_pass(checkpoint)
+            return
+        except SenselensError:
+            raise
+        except Exception as error:  # a model's own code may raise anything
+            cause, is_too_big = first_line(error), hardware.is_out_of_memory(error)
+        if is_too_big and (device != "auto" or self.device.type == "cpu" or self.is_modified):
+            raise self._too_big()
+        if is_too_big:
+            notice(f"{self.name} does not fit on {self.device}, so the processor does the work.")
+            self.device = torch.device("cpu")
+            return self._start(checkpoint, "cpu", precision)
+        if self.precision == "fp32" or self.is_modified:
+            raise ModelError(f"Cannot run the model {self.name} ({cause}); name a language model.")
+        if precision != "auto":
+            notice(f"{self.name} cannot run in {self.precision} ({cause}), so it runs in fp32.")
+        self._start(checkpoint, device, "fp32")
+
+    def _open_pass(self, checkpoint: Checkpoint) -> None:
+        """Take the fast pass only where it gives what the model's own forward pass gives."""
+        dtype = hardware.DTYPES[self.precision]
+        trial = Trial.of(checkpoint.tokenizer, self.windower.max_length, self.device)
         self.depth: int = checkpoint.config["num_hidden_layers"]
         self.width: int = checkpoint.config["hidden_size"]
-        self.mask_token = checkpoint.mask_token
-        self.windower = Windower(checkpoint.tokenizer, _max_length(checkpoint))
-        self.packed = can_pack and is_packable(checkpoint.config)
-        self._pass = (PackedPass if self.packed else PaddedPass)(
-            checkpoint, self.device, hardware.DTYPES[self.precision]
+        self.causal = False
+        """Whether the model reads left to right only. Configurations do not always say."""
+        self._batching: Batching = "any"
+        self.packed = (
+            self.device.type != "mps" and not self.is_modified and is_packable(checkpoint.config)
         )
-        self._batch_tokens = hardware.batch_tokens(self.device)
-        if checkpoint.tokenizer.get_vocab_size(with_added_tokens=False) > len(self.word_vectors):
-            raise ModelError(f"The tokenizer does not fit the model {self.name}; use its own.")
+        if self.packed:
+            self._pass: Any = PackedPass(checkpoint, self.device, dtype)
+            if checkpoint.module is None or _equals_own(self._pass, checkpoint, trial, dtype):
+                return
+        self.packed, self._pass = False, PaddedPass(checkpoint, self.device, dtype)
+        states = trial.states(self._pass, None, [0])
+        if not states.isfinite().all():
+            raise OverflowError("its numbers overflow")
+        self.depth, self.width = states.shape[2] - 1, states.shape[3]
+        # A mixture of experts rounds differently when later tokens take other experts.
+        claims = any(getattr(m, "is_causal", None) is True for m in checkpoint.module.modules())
+        self.causal = trial.is_causal(self._pass, self.depth, dtype if claims else None)
+        self._batching = trial.batching(self._pass, self.depth, dtype)
+        if self.is_modified:  # a hook may depend on more than its code shows
+            sizes = states.abs().mean(dim=(0, 1, 3))[-1], states[0, -1, -1, 0]
+            self.fingerprint = self.fingerprint.varied([f"{size:.2g}" for size in sizes])
+
+    @property
+    def sees_only_left(self) -> bool:
+        """Whether the words after a target have no effect on its vector."""
+        return self.decoder_reading == PLAIN
 
     @property
     def record(self) -> Record:
         """What its vectors depend on, as JSON values."""
-        return {
+        record: Record = {
             "model": self.name,
             "revision": self.revision,
             "weights": self.fingerprint,
             "device": self.device.type,
             "precision": self.precision,
         }
+        if self.decoder_reading:
+            record["decoder_reading"] = self.decoder_reading
+        if self.is_modified:
+            record["modified"] = True
+        return record
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -81,17 +161,6 @@ class Encoder:
     def word_vectors(self) -> torch.Tensor:
         """The input embeddings: (vocabulary, width)."""
         return self._pass.word_vectors
-
-    @cached_property
-    def causal(self) -> bool:
-        """Whether the model reads left to right only. Configurations do not always say."""
-        if self.packed:
-            return False
-        encode = self.windower.tokenizer.encode
-        first, second = encode("a", add_special_tokens=False).ids[-1], len(self.word_vectors) // 2
-        windows = [Window([first, first], [0]), Window([first, second + (second == first)], [0])]
-        one, other = self.states(windows, [self.depth])
-        return bool(np.allclose(one, other, rtol=1e-6, atol=1e-7))
 
     def layers(self, choice: Layers | None = None) -> tuple[int, ...]:
         """Layer numbers from `11`, `-1`, `[7, 9]`, `"7,9,11"`, `"9-12"` or `"all"`.
@@ -114,47 +183,79 @@ class Encoder:
         windows: Sequence[Window],
         layers: Sequence[int],
         digest: Callable[[list[int], torch.Tensor], torch.Tensor] = lambda indices, states: states,
+        *,
+        raw: bool = True,
     ) -> Iterator[tuple[list[int], torch.Tensor]]:
         """Yield, batch by batch, the windows' indices and their rows: (rows, layers, width).
 
         `digest` turns the rows into what is yielded, on the thread that made them. Work that the
         caller does with torch between batches would take cores from the batches under way.
-        Batches shrink for good when the device runs out of memory.
+        A model's heads need the `raw` states. Otherwise outsized ones are replaced.
         """
+        if self.causal and not self.is_modified:  # nothing after the last row bears on it
+            windows = [_up_to_last_row(window) for window in windows]
+        states = self._states
+        if self._may_be_outsized and not raw:
+            states = partial(self._typical.read, self._states)
+
+        def read(indices: list[int]) -> torch.Tensor:
+            return digest(indices, states([windows[index] for index in indices], layers))
+
+        return self._in_batches(windows, read)
+
+    def states(self, windows: Sequence[Window], layers: Sequence[int]) -> list[np.ndarray]:
+        """Each window's rows, in order and none outsized: (rows, layers, width)."""
+        found: dict[int, np.ndarray] = {}
+        for indices, states in self.run(windows, layers, raw=False):
+            parts = states.cpu().split([len(windows[index].rows) for index in indices])
+            found.update(zip(indices, (part.numpy() for part in parts), strict=True))
+        return [found[index] for index in range(len(windows))]
+
+    def logits(self, windows: Sequence[Window]) -> Iterator[tuple[list[int], torch.Tensor]]:
+        """Like `run`, what a modified model's own head gives for windows of one row."""
+
+        def read(indices: list[int]) -> torch.Tensor:
+            return self._pass.logits(Batch.of([windows[index] for index in indices], self.device))
+
+        return self._in_batches(windows, read, most=_LOGIT_TOKENS)
+
+    def _states(self, windows: Sequence[Window], layers: Sequence[int]) -> torch.Tensor:
+        return self._pass(Batch.of(windows, self.device), layers)
+
+    @cached_property
+    @torch.no_grad()
+    def _typical(self) -> TypicalStates:
+        ids = self.windower.tokenizer.encode(TEXT).ids[: self.windower.max_length]
+        return TypicalStates.of(self._states([Window(ids, range(len(ids)))], self.layers("all")))
+
+    def _in_batches(
+        self, windows: Sequence[Window], work: Callable[[list[int]], T], most: int | None = None
+    ) -> Iterator[tuple[list[int], T]]:
+        """Batches shrink for good when the device runs out of memory."""
         lengths = np.array([len(window.ids) for window in windows], dtype=np.int64)
         waiting = np.argsort(-lengths, kind="stable")
         on_processor = self.packed and self.device.type == "cpu"
         threads = streams.for_tokens(int(lengths.sum())) if on_processor else None
 
         @torch.no_grad()
-        def read(indices: list[int]) -> tuple[list[int], torch.Tensor]:
-            batch = Batch.of([windows[index] for index in indices], self.device)
-            return indices, digest(indices, self._pass(batch, layers))
+        def read(indices: list[int]) -> tuple[list[int], T]:
+            return indices, work(indices)
 
         if threads:
             yield from threads.map(read, self._batches(lengths, waiting, streams.BATCH_TOKENS))
             return
         while len(waiting):
+            tokens = min(self._batch_tokens, most or self._batch_tokens)
             try:
-                for indices, states in map(
-                    read, self._batches(lengths, waiting, self._batch_tokens)
-                ):
+                for indices, result in map(read, self._batches(lengths, waiting, tokens)):
                     waiting = waiting[len(indices) :]
-                    yield indices, states
-            except torch.OutOfMemoryError as error:
-                if self._batch_tokens <= lengths[waiting[0]]:
-                    raise ModelError(
-                        f"{self.device} has too little memory for {self.name}; use `device='cpu'`."
-                    ) from error
-                self._batch_tokens //= 2
-
-    def states(self, windows: Sequence[Window], layers: Sequence[int]) -> list[np.ndarray]:
-        """Each window's rows, in order: (rows, layers, width)."""
-        found: dict[int, np.ndarray] = {}
-        for indices, states in self.run(windows, layers):
-            parts = states.cpu().split([len(windows[index].rows) for index in indices])
-            found.update(zip(indices, (part.numpy() for part in parts), strict=True))
-        return [found[index] for index in range(len(windows))]
+                    yield indices, result
+            except (RuntimeError, MemoryError) as error:
+                if not hardware.is_out_of_memory(error):
+                    raise
+                if tokens <= lengths[waiting[0]]:
+                    raise self._too_big() from error
+                self._batch_tokens = tokens // 2
 
     def _batches(self, lengths: np.ndarray, order: np.ndarray, tokens: int) -> Iterator[list[int]]:
         """Windows, longest first, in batches of at most so many tokens, padding included."""
@@ -162,19 +263,68 @@ class Encoder:
             if self.packed:
                 count = np.searchsorted(lengths[order[:tokens]].cumsum(), tokens, side="right")
             else:
-                count = tokens // lengths[order[0]]
+                count = 1 if self._batching == "single" else tokens // lengths[order[0]]
+            if self._batching == "equal":
+                count = np.count_nonzero(lengths[order[:count]] == lengths[order[0]])
             batch, order = np.split(order, [max(1, int(count))])
             yield batch.tolist()
 
+    def _too_big(self) -> ModelError:
+        fix = "name a smaller `model`" if self.device.type == "cpu" else "use `device='cpu'`"
+        return ModelError(f"{self.device} has too little memory for {self.name}; {fix}.")
+
+
+def _load(
+    model: Any, tokenizer: Any, revision: str | None, device: torch.device
+) -> tuple[Checkpoint, store.Fingerprint]:
+    def marked(one: Checkpoint) -> tuple[Checkpoint, store.Fingerprint]:
+        return one, fingerprint(one.weights, one.tokenizer, one.settings, one.modifications)
+
+    is_default = isinstance(model, str) and split_revision(model, revision)[0] == DEFAULT_MODEL
+    if is_default and tokenizer is None and device.type != "mps":
+        files = ModelFiles.find(model, revision)
+        if files.commit and (loaded := marked(load_default(files)))[1] == DEFAULT_WEIGHTS:
+            return loaded
+    return marked(load_checkpoint(model, tokenizer, revision))
+
+
+def _equals_own(fast: Pass, checkpoint: Checkpoint, trial: Trial, dtype: torch.dtype) -> bool:
+    """Compared with the model's own pass in fp32, which runs where the weights lie."""
+    assert checkpoint.word_vectors is not None
+    home = checkpoint.word_vectors.device
+    own = PaddedPass(checkpoint, home, torch.float32)
+    expected = Trial(trial.windows, home).states(own, None, [0])
+    return agree(trial.states(fast, range(expected.shape[2]), [0]), expected, dtype)
+
+
+def _own_hardware(checkpoint: Checkpoint, device: str, precision: str) -> tuple[torch.device, str]:
+    """A modified model stays where it is and in its own precision, but for autocast from fp32."""
+    weights = checkpoint.word_vectors
+    assert weights is not None
+    home = torch.device("cpu") if weights.is_meta else weights.device
+    own = next((name for name, kind in hardware.DTYPES.items() if kind == weights.dtype), "fp32")
+    if device != "auto" and torch.device(device).type != home.type:
+        raise ModelError(
+            f"{checkpoint.name} has hooks, adapters or other changes, so it runs where it is, "
+            f"on {home}; move it yourself, or leave out `device`."
+        )
+    if own == "fp32" and precision in hardware.DTYPES:
+        return home, precision
+    if precision not in ("auto", own):
+        notice(f"{checkpoint.name} is modified, so it runs in its own precision, {own}.")
+    return home, own
+
+
+def _up_to_last_row(window: Window) -> Window:
+    end = max(window.rows, default=0) + 1
+    return Window(window.ids[:end], window.rows, window.types and window.types[:end])
+
 
 def _max_length(checkpoint: Checkpoint) -> int:
-    positions = checkpoint.config.get("max_position_embeddings") or MAX_WINDOW
-    embeddings = getattr(checkpoint.module, "embeddings", None)
-    # RoBERTa and its kin keep the positions up to their padding id for padding.
-    padding_id = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
-    if padding_id is not None:
-        positions -= padding_id + 1
-    return int(min(n for n in (positions, checkpoint.max_length, MAX_WINDOW) if n and n > 0))
+    positions = checkpoint.max_length or checkpoint.config.get("max_position_embeddings")
+    length = min(positions if positions and positions > 0 else MAX_WINDOW, MAX_WINDOW)
+    prompts = getattr(checkpoint.module, "peft_config", {}).values()
+    return int(length - max((getattr(p, "num_virtual_tokens", 0) for p in prompts), default=0))
 
 
 def _layer_numbers(choice: Layers, depth: int) -> list[int]:

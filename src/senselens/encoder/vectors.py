@@ -159,7 +159,7 @@ def _means(
 
     counts = np.zeros(len(sums), np.float32)
     parts = []
-    for indices, totals in encoder.run(plan.windows, layers, add_up):
+    for indices, totals in encoder.run(plan.windows, layers, add_up, raw=False):
         readings, rows = np.unique(owners(indices), return_counts=True)
         advance(int(np.count_nonzero(counts[readings] == 0)))
         counts[readings] += rows

@@ -12,6 +12,8 @@ from senselens.errors import TargetError
 from senselens.text.cleaning import clean, cleaned_use
 from senselens.text.uses import Use
 
+REPEATED, PLAIN = "repeated", "plain"
+
 Part = tuple[int, int] | Literal["first", "mean"]
 
 
@@ -63,9 +65,20 @@ class Plan:
 
 
 class Windower:
-    """Tokenises each text once, and lets its targets share windows."""
+    """Tokenises each text once, and lets its targets share windows.
 
-    def __init__(self, tokenizer: Tokenizer, max_length: int) -> None:
+    For a left-to-right model, `repeat` puts the text into each window twice and reads the second
+    copy. Without that, a window that would be read at its very first token gets `start_token`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        max_length: int,
+        *,
+        repeat: bool = False,
+        start_token: int | None = None,
+    ) -> None:
         tokenizer.no_truncation()
         tokenizer.no_padding()
         self.tokenizer = tokenizer
@@ -73,14 +86,18 @@ class Windower:
         own = tokenizer.encode("a").sequence_ids
         self._lead = own.index(0)
         self._trail = own[::-1].index(0)
-        self._room = max_length - self._lead - self._trail
-        self._unknown = {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
+        self._repeat = repeat
+        self._start = [] if repeat or self._lead or start_token is None else [start_token]
+        self._room = max_length - self._lead - self._trail - len(self._start)
+        if repeat:
+            self._room //= 2
 
     def plan(self, readings: Sequence[Reading]) -> Plan:
         by_text: dict[str | tuple[str, str], list[int]] = {}
-        readings = list(map(_cleaned, readings))
         for index, (text, _, pair) in enumerate(readings):
-            by_text.setdefault(text if pair is None else (text, pair), []).append(index)
+            # After a space, the first word has the tokens that it has inside a sentence.
+            spaced = f" {text}" if self._repeat and text.strip() else text
+            by_text.setdefault(spaced if pair is None else (spaced, pair), []).append(index)
         plan = Plan()
         encodings = self.tokenizer.encode_batch(list(by_text))
         for encoding, indices in zip(encodings, by_text.values(), strict=True):
@@ -89,38 +106,29 @@ class Windower:
 
     def _add_text(self, plan: Plan, encoding: Encoding, parts: dict[int, Part]) -> None:
         ids, paired = encoding.ids, encoding.n_sequences > 1
-        if paired and len(ids) > self.max_length:
-            problem = f"The two texts have over {self.max_length} tokens together; shorten them."
+        limit = self._lead + self._room + self._trail
+        if paired and len(ids) > limit:
+            problem = f"The two texts have over {limit} tokens together; shorten them."
             plan.problems.update(dict.fromkeys(parts, problem))
             return
         count = encoding.sequence_ids.count(0) if paired else len(ids) - self._lead - self._trail
         offsets = encoding.offsets[self._lead : self._lead + count]
-        has_unknown = not self._unknown.isdisjoint(ids)
-        wanted: dict[int, tuple[list[int], list[int]]] = {}
+        wanted: dict[tuple[int, bool], tuple[list[int], list[int]]] = {}
         for index, part in parts.items():
             try:
-                if has_unknown:
-                    self._check_known(part, ids[self._lead : self._lead + count], offsets)
                 for start, rows in self._place(part, offsets):
-                    all_rows, owners = wanted.setdefault(start, ([], []))
+                    needs_start = bool(self._start) and rows[0] == 0
+                    all_rows, owners = wanted.setdefault((start, needs_start), ([], []))
                     all_rows += rows
                     owners += [index] * len(rows)
             except TargetError as error:
                 plan.problems[index] = str(error)
-        for start, (all_rows, owners) in wanted.items():
-            types = encoding.type_ids if paired else None
-            plan.windows.append(Window(self._cut(ids, start), all_rows, types))
+        for (start, needs_start), (all_rows, owners) in wanted.items():
+            window = Window(self._cut(ids, start), all_rows, encoding.type_ids if paired else None)
+            if self._repeat:
+                window = _after(window.ids[: len(window.ids) - self._trail], window, self._lead)
+            plan.windows.append(_after(self._start, window) if needs_start else window)
             plan.owners.append(owners)
-
-    def _check_known(self, part: Part, ids: list[int], offsets: list[tuple[int, int]]) -> None:
-        """The vector of an unknown token says nothing about the characters that it replaces."""
-        if not isinstance(part, str):
-            ids = ids[slice(*_tokens_of(part, offsets))]
-        if ids and 2 * sum(token in self._unknown for token in ids) >= len(ids):
-            raise TargetError(
-                f"The model does not know the {'text' if isinstance(part, str) else 'target'}'s "
-                "characters; choose a `model` that does."
-            )
 
     def _place(self, part: Part, offsets: list[tuple[int, int]]) -> Iterator[tuple[int, range]]:
         """For each window that a part needs: the token that it starts at, and the rows in it."""
@@ -128,13 +136,14 @@ class Windower:
         if not count:
             raise TargetError("The model's tokenizer gives this text no tokens; give it words.")
         if part == "first":
-            yield 0, range(1)
+            yield 0, self._rows(0, 1, 0) if self._repeat else range(1)
         elif part == "mean":
             for first in range(0, count, self._room):
                 start = max(0, min(first, count - self._room))
                 yield start, self._rows(first, min(first + self._room, count), start)
         else:
-            first, last = _tokens_of(part, offsets)
+            first = bisect_right(offsets, part[0] + self._repeat, key=itemgetter(1))
+            last = bisect_left(offsets, part[1] + self._repeat, key=itemgetter(0))
             start = self._window_start(first, last, count)
             yield start, self._rows(first, last, start)
 
@@ -154,10 +163,16 @@ class Windower:
         return range(first - start + self._lead, last - start + self._lead)
 
     def _cut(self, ids: list[int], start: int) -> list[int]:
-        if len(ids) <= self.max_length:
+        if len(ids) <= self._lead + self._room + self._trail:
             return ids
         body = ids[self._lead + start : self._lead + start + self._room]
         return ids[: self._lead] + body + ids[len(ids) - self._trail :]
+
+
+def _after(ids: Sequence[int], window: Window, skipped: int = 0) -> Window:
+    """The window, less its first `skipped` tokens, after other tokens."""
+    rows = [row + len(ids) - skipped for row in window.rows]
+    return Window([*ids, *window.ids[skipped:]], rows)
 
 
 def _tokens_of(span: tuple[int, int], offsets: list[tuple[int, int]]) -> tuple[int, int]:

@@ -112,7 +112,7 @@ class Mapper:
     def _gloss_encoder(self) -> Encoder:
         name, main = self.config.gloss_model, self.encoder
         encoder = Encoder(name, device=str(main.device), precision=main.precision)
-        if encoder.fingerprint != self.config.gloss_fingerprint:
+        if not encoder.fingerprint.accepts(self.config.gloss_fingerprint):
             raise StoreError(f"{name} has changed since this mapper was trained; train it again.")
         return encoder
 

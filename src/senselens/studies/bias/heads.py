@@ -9,13 +9,14 @@ import numpy as np
 import torch
 
 from senselens.encoder import Encoder, Window
-from senselens.encoder.loading import load_model
+from senselens.encoder.loading import load_model, unwrapped
 from senselens.errors import ModelError
 from senselens.settings import DEFAULT_MODEL, Settings
 
 _MASKED = "AutoModelForMaskedLM"
 _NEXT = "AutoModelForNextSentencePrediction"
 _NAMES = {_MASKED: "masked-word", _NEXT: "next-sentence"}
+_ROWS = 64
 
 
 class Heads:
@@ -66,11 +67,21 @@ class Heads:
     def _run(
         self, kind: str, windows: Sequence[Window]
     ) -> Iterator[tuple[list[int], torch.Tensor]]:
-        for indices, states in self._encoder.run(windows, [self._encoder.depth]):
+        """Log-probabilities, for a few windows at a time: a row has the whole vocabulary."""
+        encoder = self._encoder
+        if windows and encoder.is_modified and isinstance(self._settings.model, torch.nn.Module):
+            self._model(kind)
+            # A hook may sit on the head as well, so the whole model runs as it is.
+            for indices, logits in encoder.logits(windows):
+                yield indices, logits.cpu().log_softmax(-1, torch.float64)
+            return
+        for indices, states in encoder.run(windows, [encoder.depth]):
             head = self._head(kind)
-            with torch.no_grad():
-                logits = head(inputs_embeds=states.to(head.device, head.dtype)).logits
-            yield indices, logits.cpu().reshape(len(indices), -1).log_softmax(-1, torch.float64)
+            for first in range(0, len(indices), _ROWS):
+                some = states[first : first + _ROWS].to(head.device, head.dtype)
+                with torch.no_grad():
+                    logits = head(inputs_embeds=some).logits.cpu().reshape(len(some), -1)
+                yield indices[first : first + _ROWS], logits.log_softmax(-1, torch.float64)
 
     def _head(self, kind: str) -> Any:
         """The model with its body taken out. Each family names its head's layers differently."""
@@ -82,17 +93,19 @@ class Heads:
 
     def _model(self, kind: str) -> Any:
         given = DEFAULT_MODEL if self._settings.model is None else self._settings.model
-        if type(given).__name__.endswith(kind.removeprefix("AutoModel")):
-            return given
+        is_object = isinstance(given, torch.nn.Module)
+        classes = type(unwrapped(given)).__mro__ if is_object else ()
+        if any(each.__name__.endswith(kind.removeprefix("AutoModel")) for each in classes):
+            return unwrapped(given)
         lacks = ModelError(
             f"{self._encoder.name} has no trained {_NAMES[kind]} head; "
             "use a model that has one, such as google-bert/bert-base-uncased."
         )
         # A loaded model may have been trained further, and then its name finds the wrong head.
-        if isinstance(given, torch.nn.Module):
+        if is_object:
             raise lacks
         try:
-            return load_model(self._encoder.name, kind)
+            return load_model(self._encoder.name, kind, self._encoder.revision)
         except ModelError as error:
             raise lacks from error
 
