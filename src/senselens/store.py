@@ -136,9 +136,9 @@ def load(path: Path, kind: str, source: Source) -> Stored:
 
 def source_of(path: Path) -> Source:
     """What a stored file was built from. Empty for a file that `load` will refuse."""
-    with suppress(OSError, SafetensorError, KeyError, TypeError, ValueError):
-        with safe_open(path, "numpy") as file:
-            return dict(json.loads((file.metadata() or {})["senselens"])["source"])
+    faults = OSError, SafetensorError, KeyError, TypeError, ValueError
+    with suppress(*faults), safe_open(path, "numpy") as file:
+        return dict(json.loads((file.metadata() or {})["senselens"])["source"])
     return {}
 
 

@@ -7,7 +7,7 @@ weights, it would ask the hub to open a pull request there.
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -122,11 +122,9 @@ def _download(name: str, file: str, revision: str | None) -> Path | None:
     known = try_to_load_from_cache(name, file, revision=revision)
     if known is not None:
         return Path(known) if isinstance(known, str) else None
-    try:
-        # One question first: without a network, a download retries for half a minute.
+    # One question first: without a network, a download retries for half a minute.
+    with suppress(RemoteEntryNotFoundError):  # only a download notes an absence in the cache
         get_hf_file_metadata(hf_hub_url(name, file, revision=revision))
-    except RemoteEntryNotFoundError:
-        pass  # the download below notes the absence in the cache
     try:
         return Path(hf_hub_download(name, file, revision=revision))
     except RemoteEntryNotFoundError:

@@ -42,12 +42,12 @@ class Trial:
 
     @torch.no_grad()
     def states(self, run: Pass, layers: Any, indices: Sequence[int] = (0, 1)) -> torch.Tensor:
-        """The first halves of some of the windows, from one batch: (windows, rows, layers, width)."""
+        """The first halves of some windows, from one batch: (windows, rows, layers, width)."""
         batch = Batch.of([self.windows[index] for index in indices], self.device)
         return run(batch, layers).unflatten(0, (len(indices), -1)).cpu()
 
     def is_causal(self, run: Pass, depth: int, rounding: torch.dtype | None) -> bool:
-        """Whether later tokens change nothing or, given a precision, no more than its `rounding`."""
+        """Whether later tokens change nothing or, given a precision, only by its `rounding`."""
         one, other = (self.states(run, [depth], [index]) for index in (0, 1))
         if rounding is not None:
             return agree(one, other, rounding)
