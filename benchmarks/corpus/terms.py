@@ -17,6 +17,7 @@ import typer
 from senselens.corpus import Finding, open_corpus
 from senselens.corpus.uses import Corpus, UseFinder
 from senselens.lexicon.dictionary import open_dictionary
+from senselens.text.cleaning import addresses, clean
 
 
 def common_terms(texts: list[str], count: int, phrases: int) -> list[str]:
@@ -47,6 +48,16 @@ def main(data: Path, terms: int = 1000, phrases: int = 100) -> None:
         print(
             f"{name}: {uses:,} uses in {megabytes:.1f} MB, {megabytes / took:.1f} MB a CPU second"
         )
+    for text in texts:
+        addresses(clean(text).text)
+    print(f"of each pass, cleaning and URLs: {time.process_time() - started:.3f} s of {took:.3f} s")
+
+    sentences = [each for sense in open_dictionary().all_senses() for each in sense.examples]
+    started = time.process_time()
+    for sentence in dict.fromkeys(sentences):
+        clean(sentence)
+    took = (time.process_time() - started) / len(set(sentences))
+    print(f"cleaning a clean sentence: {took * 1e6:.1f} microseconds")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ _URL_ENDING = r"""[^\s<>"\[\]]*[\w/]"""
 _URL = regex.compile(rf"://(?<=([A-Za-z]{{2,8}})://){_URL_ENDING}")
 _BARE_URL = re.compile(rf"()www\.(?<!\w....){_URL_ENDING}")
 _HANDLE = regex.compile(r"(?a)@(?<=([\w.+-]{0,64})@)\w++(?:[.-]\w++)*+")
-_ADDRESSES: dict[str, Any] = {"://": _URL, "www.": _BARE_URL, "@": _HANDLE}
+_ADDRESSES: tuple[Any, ...] = (_URL, _BARE_URL, _HANDLE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,12 +105,7 @@ def cleaned_use(use: Use) -> Use:
 
 def addresses(text: str) -> list[Span]:
     """The URLs, e-mail addresses and @handles of a text. Their parts are not words."""
-    return [
-        (found.start(1), found.end())
-        for sign, pattern in _ADDRESSES.items()
-        if sign in text
-        for found in pattern.finditer(text)
-    ]
+    return [(found.start(1), found.end()) for kind in _ADDRESSES for found in kind.finditer(text)]
 
 
 def _edits(text: str) -> Iterator[_Edit]:
@@ -154,7 +149,9 @@ def _rejoined(text: str, hyphens: re.Pattern[str]) -> Iterator[_Edit]:
 def is_english_word(word: str) -> bool:
     import simplemma  # Most texts never need its word list, which takes a moment to load.
 
-    return bool(word) and simplemma.is_known(unicodedata.normalize("NFKC", word).lower(), "en")
+    return bool(word) and simplemma.is_known(
+        unicodedata.normalize("NFKC", word).lower(), "en", low_memory=True
+    )
 
 
 def _moved(start: int, end: int, old: tuple[Span, ...], new: tuple[Span, ...]) -> Span:

@@ -59,7 +59,7 @@ class TermSearch:
         signs = {sign for sign in signs if sign not in keys and EXACT + sign not in keys}
         gaps = {*signs, *(chr(n) for n in range(128) if not TOKEN.match(chr(n)))}
         self._cuts = bytes(ord(" ") if chr(n) in gaps else n for n in range(256)).lower()
-        self._cut_signs = bytes(chr(n) in signs for n in range(256))
+        self._is_cut_sign = np.array([chr(n) in signs for n in range(256)])
         self._forget()
 
     def find(self, texts: Sequence[str]) -> pl.DataFrame:
@@ -84,9 +84,9 @@ class TermSearch:
         kept = (end < firsts[rows + 1]) & ~_in_address(joined, start, end)
         at = np.flatnonzero(np.isin(codes[spans[1]], _APOSTROPHES))
         kept[at[[bool(CONTRACTION.match(joined, place)) for place in end[at].tolist()]]] = False
-        if len(phrases):  # A phrase does not run across a sign that was cut out.
-            signs = np.flatnonzero(np.frombuffer(data.translate(self._cut_signs), bool))
-            kept[phrases] &= np.equal(*np.searchsorted(signs, spans[:, phrases]))
+        # A phrase does not run across a sign that was cut out.
+        owners, inside = _ranges(spans[0, phrases], spans[1, phrases] - spans[0, phrases])
+        kept[phrases[owners[self._is_cut_sign.take(codes.take(inside))]]] = False
         for hit in np.flatnonzero(self._cased[terms]).tolist() if self._terms else ():
             target = joined[start[hit] : end[hit]]
             kept[hit] &= has_capitals_of(target, self._terms[terms[hit]].spelling)
