@@ -12,7 +12,7 @@ from senselens.pipeline import Pipeline
 from senselens.settings import Settings
 
 COLUMNS = ["scale", "group", "reference", "difference", "ci_low", "ci_high", "p", "p_adjusted"]
-COLUMNS += ["n_group", "n_reference"]
+COLUMNS += ["n_group", "n_reference", "effect_size", "reading"]
 SCALES = ["bad.a.01:good.a.01", "cold.a.01:hot.a.01"]
 NO_MODEL = Pipeline(Settings(device="no such device"))
 WORDS = ["river", "money", "wave", "beach", "day", "work", "man", "woman"]
@@ -57,7 +57,7 @@ def test_the_table_follows_the_contract_and_needs_no_model(run, tmp_path):
     samples = stats.samples(pl.concat([a, c]), [0] * 20 + [1] * 20)
     interval = stats.differences([(samples[1], samples[0])], resamples=0).interval()
     expected = interval.low.item(), interval.high.item()
-    assert found.row(1)[3:] == pytest.approx(
+    assert found.row(1)[3:10] == pytest.approx(
         (c.mean() - a.mean(), *expected, 1 / 2001, 1 / 2001, 20, 20)
     )
     record = json.loads((tmp_path / "out.csv.json").read_text())
@@ -147,7 +147,7 @@ def test_rows_without_a_result_or_a_group_are_counted():
     table = scored(["a", "b"] * 10)
     table[0, "status"], table[1, "party"], table[2, "size"] = "word not found", " ", None
     found = studies.contrast(NO_MODEL, table, by="party")
-    assert found.table.row(0)[-2:] == (9, 8)
+    assert found.table.row(0)[8:10] == (9, 8)
     assert "1 word not found; 1 no party; 1 no score" in found.record["notes"][-1]
 
 

@@ -56,7 +56,7 @@ def test_words_stay_text(who, firm):
 
 def test_the_word_that_varies_is_the_unit_though_another_is_read(contrast, tiny_lens):
     found = contrast()
-    assert (found.record["unit"], *found.table.row(0)[-2:]) == ("firm", 5, 5)
+    assert (found.record["unit"], *found.table.row(0)[8:10]) == ("firm", 5, 5)
     x, y = (mean_score(tiny_lens, ["he", "she"], FIRMS["firm"][at : at + 5]) for at in (0, 5))
     assert found.table["difference"][0] == pytest.approx(y - x, abs=1e-5)
     crossed = FIRMS.join(pl.DataFrame({"who": ["he", "she"]}), how="cross")
