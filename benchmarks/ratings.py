@@ -1,6 +1,7 @@
 """How well the built-in and fitted scales agree with people.
 
 python -m benchmarks.ratings DATA [--half development] [--model NAME]
+python -m benchmarks.ratings DATA --core [--unseen]
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.unseen import lens_without
 from senselens import Lens, stats
 from senselens.lexicon.tagged import read_tagged
 from senselens.scales.files.ratings import read_items
@@ -31,6 +33,11 @@ PAIRS = (
     "small.a.01:large.a.01",
     "feminine.a.01:masculine.a.02",
 )
+PLAIN_PAIRS = (
+    *("bad:good", "calm:exciting", "powerless:powerful"),
+    *("abstract:concrete", "small:large", "feminine:masculine"),
+)
+STYLES = {"formality": "informal:formal", "complexity": "simple:complex"}
 HALVES = ("development", "test")
 USES = 20
 RATED = 100
@@ -42,6 +49,10 @@ Vectors = Mapping[Term, np.ndarray]
 """Offsets from the reference mean."""
 
 
+def half_of(word: str) -> str:
+    return HALVES[zlib.crc32(word.lower().encode()) % 2]
+
+
 def glasgow(data: Path, lens: Lens) -> dict[str, dict[Term, np.ndarray]]:
     """By half. A word's marked senses, as in `bank (river)`, stay in its half."""
     (path,) = (data / "glasgow").glob("*.csv")
@@ -49,7 +60,7 @@ def glasgow(data: Path, lens: Lens) -> dict[str, dict[Term, np.ndarray]]:
     ratings = np.array([items.rows.floats(items.rows.require(f"{d}.M")) for d in DIMENSIONS]).T
     halves: dict[str, dict[Term, np.ndarray]] = {half: {} for half in HALVES}
     for term, row in zip(items.terms, ratings, strict=True):
-        halves[HALVES[zlib.crc32(term.word.lower().encode()) % 2]][term] = row
+        halves[half_of(term.word)][term] = row
     return halves
 
 
@@ -170,10 +181,38 @@ def report(data: Path, lens: Lens, half: str) -> None:
     whole_texts(data, lens, half)
 
 
+def core_report(data: Path, lens: Lens, half: str, *, unseen: bool) -> None:
+    """Plain pairs against Glasgow's words in context, and against ratings of bare words' style."""
+    ratings = glasgow(data, lens)[half]
+    context = in_context(lens, semcor_uses(data, lens, [t for t in ratings if t.is_bare]))
+    styles = {}
+    for name in STYLES:
+        rows = pl.read_csv(data / "properties" / f"{name}.csv").iter_rows()
+        styles[name] = {Term(word): [rating] for word, rating in rows if half_of(word) == half}
+    bare = {name: without_context(lens, list(rated)) for name, rated in styles.items()}
+    print(f"{'Spearman':<48}", *(name[:5].ljust(5) for name in DIMENSIONS), "mean")
+    show("Built-in scales, in context", built_in(lens, DIMENSIONS, context, ratings))
+    for is_unseen in (False, True)[: 1 + unseen]:
+        if is_unseen:
+            lens = lens_without(t.word for words in (context, *bare.values()) for t in words)
+        weights = lens.space(PLAIN_PAIRS).weights
+        found = [agreement(each, context, ratings, at) for at, each in enumerate(weights)]
+        show("Plain pairs" + ", fitted without the test words" * is_unseen, found)
+        for name, scale in STYLES.items():
+            print(scale, agreement(lens.space(scale).weights[0], bare[name], styles[name], 0))
+    rest = outside(bare["formality"], lens.catalogue.named("formality"))
+    print("formality", agreement(lens.space("formality").weights[0], rest, styles["formality"], 0))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--half", choices=HALVES, default="test")
     parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--core", action="store_true", help="Report on plain pairs.")
+    parser.add_argument("--unseen", action="store_true", help="Also without the test words.")
     arguments = parser.parse_args()
-    report(arguments.data, Lens(arguments.model), arguments.half)
+    if arguments.core:
+        core_report(arguments.data, Lens(), arguments.half, unseen=arguments.unseen)
+    else:
+        report(arguments.data, Lens(arguments.model), arguments.half)

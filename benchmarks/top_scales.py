@@ -1,133 +1,118 @@
-"""How often a use's own scale, or its near-synonym's, is among the top five.
+"""How well the scales that `explain` shows describe a word.
 
-Settings were chosen on SemCor's uses of even-numbered concepts. "Held out" is the others.
+python -m benchmarks.top_scales properties DATA [--unseen]
+python -m benchmarks.top_scales sentences FILE [--unseen]
+python -m benchmarks.top_scales labels
+python -m benchmarks.top_scales rebuilt
+
+`--unseen` first fits the core again without the test words.
 """
 
-import copy
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import typer
 
-from senselens import Lens
-from senselens.encoder import read_vectors
-from senselens.explainer import Explainer
-from senselens.lexicon.dictionary import Dictionary
-from senselens.lexicon.tagged import Tagged, read_tagged
-from senselens.scales.builder import SpaceBuilder
-from senselens.scales.catalogue import Catalogue
-from senselens.scales.pairs import has_examples
-from senselens.scales.scale import Scale
-from senselens.scales.space import Space
-from senselens.text.uses import Use
+from benchmarks.unseen import lens_without
+from senselens import Lens, stats
+from senselens.results import Explanation
+from senselens.scales.core.labels import read_labels
+from senselens.scales.directions import between, borrowed
+from senselens.scales.scale import Pole, Scale, Term
+from senselens.text.targets import find_uses
 
-USES_PER_SENSE = 3
+MIN_NOUNS = 3
+LIST_WORDS = 5
 
-
-@dataclass(frozen=True)
-class Item:
-    use: Use
-    right: set[tuple[str, int]]
-    """The scales that count as a hit, each with its side: 0 for low, 1 for high."""
-    development: bool
+app = typer.Typer(help=__doc__)
 
 
-def held_out(dictionary: Dictionary, scales: list[Scale]) -> dict[int, int]:
-    """Every other satellite adjective, with the concept that heads its cluster."""
-    poles = {s.concept for scale in scales for s in scale.low.senses + scale.high.senses}
-    links = dictionary.concept_links("similar")
-    return {other: head for head, other in links if other not in poles and other % 2}
+def words_shown(explanation: Explanation) -> list[str]:
+    """The pole on the side of each score."""
+    return [scale.high if scale.score > 0 else scale.low for scale in explanation.scales]
 
 
-def items(tagged: list[Tagged], scales: list[Scale], heads: dict[int, int] | None) -> list[Item]:
-    """The first uses of each pole's sense or, given `heads`, of each held-out satellite."""
-    sides = defaultdict(set)
-    for scale in scales:
-        for side, pole in enumerate((scale.low, scale.high)):
-            (sense,) = pole.senses
-            sides[sense.concept if heads else sense.key].add((scale.name, side))
+@app.command()
+def properties(data: Path, unseen: bool = False) -> None:
+    """The share of McRae's "is X" and "tastes X" properties that are shown, in that very word."""
+    norms = pl.read_csv(data / "properties" / "mcrae_half.csv")
+    nouns = {concept: concept.split("_(")[0].replace("_", " ") for concept in norms["concept"]}
+    lens = lens_without(nouns.values()) if unseen else Lens()
+    found = lens.explain_all([f"They talked about the [{n}] for a while." for n in nouns.values()])
+    shown = dict(zip(nouns, map(words_shown, found), strict=True))
+    hits = defaultdict(list)
+    for concept, feature in norms.select("concept", "feature").iter_rows():
+        verb, _, quality = feature.partition("_")
+        if verb in ("is", "tastes"):
+            hits[feature].append(quality.replace("_", " ") in shown[concept])
+    shares = [np.mean(each) for each in hits.values() if len(each) >= MIN_NOUNS]
+    print(f"{np.mean(shares):.1%} of {len(shares)} properties, over {len(nouns)} nouns")
+
+
+@app.command()
+def sentences(file: Path, unseen: bool = False) -> None:
+    """Print the scales shown for each line's [target], for a reader to grade."""
+    lens, lines = Lens(), file.read_text("utf-8").strip().splitlines()
+    uses = find_uses(lines, lens.dictionary.forms)
+    if unseen:
+        lens = lens_without(use.target for use in uses)
+    counts = []
+    for use, found in zip(uses, lens.explain_all(uses), strict=True):
+        sides = [(s.high, s.low) if s.score > 0 else (s.low, s.high) for s in found.scales]
+        poles = [
+            word if other.startswith("not ") else f"{word} (not {other})" for word, other in sides
+        ]
+        print(f"{use.marked} | {', '.join(poles) or 'none'}")
+        counts.append(len(poles))
+    print(f"{sum(counts)} scales; {np.mean(np.array(counts) >= 3):.1%} of words have three or more")
+
+
+@app.command()
+def labels() -> None:
+    """The size of the core's tables, and its scales' agreement on words left out."""
+    grades, agreement = read_labels().grades, Lens().builder().core.agreement
+    counts = np.isfinite(grades).sum(axis=0)
+    print(f"{len(grades):,} senses, {len(counts)} scales, {counts.sum():,} grades")
+    print("Grades a scale: least, median, most:", np.quantile(counts, [0, 0.5, 1]))
+    print("Agreement: least, median, most:", np.quantile(list(agreement.values()), [0, 0.5, 1]))
+    print("Lowest:", *(f"{n} {agreement[n]:.2f}" for n in sorted(agreement, key=agreement.get)[:8]))
+
+
+@app.command()
+def rebuilt() -> None:
+    """Each two-sided core scale from its pole words alone, with and without the other scales.
+
+    The other scales were fitted to the same senses, though not to this scale's grades.
+    """
+    lens, table = Lens(), read_labels()
+    builder, vectors = lens.builder(), lens.embed(table.sentences)
+    core, rng = lens.space("core").weights, np.random.default_rng(0)
+    lemmas = np.array([sense.lemma for sense in table.senses])
     found = defaultdict(list)
-    for item in tagged:
-        sense = item.senses[0]
-        concept = heads.get(sense.concept) if heads else sense.concept
-        uses = found[sense.concept if heads else sense.key]
-        if (right := sides.get(concept if heads else sense.key)) and len(uses) < USES_PER_SENSE:
-            uses.append(Item(item.use, right, concept % 2 == 0))
-    return [item for uses in found.values() for item in uses]
-
-
-def without(dictionary: Dictionary, concepts: dict[int, int]) -> Dictionary:
-    """The dictionary with no links to these concepts, so that no pole is widened by them."""
-    pruned = copy.copy(dictionary)
-    pruned.identity += " without every other satellite"
-    pruned.concept_links = lambda *relations: [
-        link for link in dictionary.concept_links(*relations) if link[1] not in concepts
-    ]
-    return pruned
-
-
-def top_five(space: Space, ranks: np.ndarray, is_high: np.ndarray) -> list[set[tuple[str, int]]]:
-    names = space.names
-    return [
-        {(names[row], int(sides[row])) for row in np.argsort(-values)[:5]}
-        for values, sides in zip(ranks, is_high, strict=True)
-    ]
-
-
-def report(
-    title: str, lens: Lens, whole: Space, paper: Lens, tagged: list[Tagged], heads: dict | None
-) -> None:
-    cases = items(tagged, list(whole.scales), heads)
-    explainer = Explainer.of(lens)
-    layers = sorted({*explainer.layers, *paper.layers})
-    states = read_vectors(lens.encoder, [case.use for case in cases], layers, label=title).vectors
-
-    def at(wanted):
-        return states[:, [layers.index(layer) for layer in wanted]]
-
-    with_examples = [row for row, scale in enumerate(whole.scales) if has_examples(scale)]
-    for space in (whole.subset(with_examples), whole):
-        likeness = space.likeness(at(lens.layers).mean(axis=1))
-        shown = replace(explainer, space=space).explain(
-            [c.use for c in cases], at(explainer.layers)
-        )
-        methods = {
-            "relevance": top_five(space, likeness.max(axis=-1), likeness.argmax(axis=-1)),
-            "as shown": [{(s.scale, int(s.score > 0)) for s in each.scales} for each in shown],
-        }
-        if space is not whole:
-            scores = paper.space().scores(at(paper.layers)[:, 0])
-            methods["paper"] = top_five(paper.space(), np.abs(scores), scores > 0)
-        names = set(space.names)
-        counted = np.array([any(name in names for name, _ in case.right) for case in cases])
-        unseen = counted & ~np.array([case.development for case in cases])
-        for method, tops in methods.items():
-            hits = np.array([bool(top & case.right) for top, case in zip(tops, cases, strict=True)])
-            print(
-                f"{title:24}{len(names):5} pairs {counted.sum():5} uses  {method:10}"
-                f"{hits[counted].mean():7.1%}   held out {hits[unseen].mean():.1%}",
-                flush=True,
-            )
-
-
-def main(data: Path, own: bool = True, near_synonym: bool = True) -> None:
-    lens, paper = Lens(), Lens(method="basis")
-    corpora = {
-        "SemCor": read_tagged(data / "semcor", lens.dictionary),
-        "all-words": read_tagged(data / "wsd_raganato" / "ALL", lens.dictionary),
-    }
-    if own:
-        for name, tagged in corpora.items():
-            report(f"own, {name}", lens, lens.builder().whole, paper, tagged, None)
-    if near_synonym:
-        heads = held_out(lens.dictionary, lens.catalogue.pairs)
-        catalogue = Catalogue(without(lens.dictionary, heads), lens.settings)
-        whole = SpaceBuilder(lens.builder().embedder, catalogue, "projection").whole
-        for name, tagged in corpora.items():
-            report(f"near-synonym, {name}", lens, whole, paper, tagged, heads)
+    for row, scale in enumerate(lens.catalogue.core):
+        if scale.low.is_negated:
+            continue
+        grades = table.grades[:, row]
+        lists = [
+            rng.permutation(np.flatnonzero(side * grades >= 2))[:LIST_WORDS] for side in (-1, 1)
+        ]
+        pair = Scale("", *(replace(pole, core="") for pole in scale.poles.values()))
+        short = Scale("", *(Pole("", tuple(Term.of(table.senses[at]) for at in p)) for p in lists))
+        for kind, made in (("Two pole words", pair), (f"{LIST_WORDS} words a pole", short)):
+            if not (made.low.terms and made.high.terms):
+                continue
+            own = between(builder.members(made).poles)
+            lent = borrowed(own, np.delete(core, row, axis=0), builder.reference)
+            rows = np.isfinite(grades) & ~np.isin(lemmas, [term.word for term in made.terms])
+            scores = (vectors[rows] @ axis for axis in (own, lent))
+            found[kind].append([stats.correlation(each, grades[rows]).value for each in scores])
+    for kind, values in found.items():
+        alone, helped = np.mean(values, axis=0)
+        print(f"{kind}: {alone:.3f} alone, {helped:.3f} with the core, over {len(values)} scales")
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app()

@@ -28,6 +28,20 @@ def session_cache(tmp_path_factory):
         yield folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_core():
+    """Tiny models fit their core to a tenth of the labels. The default model's core is shipped."""
+    from senselens.scales.core import fitted, labels
+
+    def read(core):
+        whole = labels.read_labels()
+        return labels.embed_labels(core.embedder, whole.take(range(0, len(whole.senses), 10)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitted.FittedCore, "read", read)
+        yield
+
+
 def make_tokenizer(kind):
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
     from transformers import PreTrainedTokenizerFast

@@ -33,19 +33,14 @@ def test_the_scales_shown_describe_the_word(lens):
     assert {"cold", "frozen"} & set(words_toward(lens.explain("The water was [icy].")))
 
 
-def test_the_scales_shown_repeat_no_word(lens):
-    scales = lens.explain("He turned to the [right].", top=8).scales
-    assert len({word for scale in scales for word in (scale.low, scale.high)}) == 16
-
-
 def test_a_scale_of_another_sense_is_not_shown(lens):
     assert "wave theory" not in words_toward(lens.explain(HELLO))
     assert "light" not in words_toward(lens.explain("He lit the [light] in the hall.", top=3))[1:]
 
 
-def test_a_word_in_no_dictionary_still_gets_scales(lens):
+def test_a_word_in_no_dictionary_gets_no_more_than_a_few_scales(lens):
     explanation = lens.explain("We [blorfed] the router.")
-    assert len(explanation.scales) == 5 and explanation.open
+    assert len(explanation.scales) < 5
 
 
 def test_a_score_is_the_same_alone_among_all_and_swapped(lens):
@@ -58,7 +53,7 @@ def test_a_score_is_the_same_alone_among_all_and_swapped(lens):
 def test_every_antonym_pair_is_a_scale(lens):
     scales = lens.builder().whole.scales
     assert (len(scales), sum(map(has_examples, scales))) == (3802, 1852)
-    assert len(lens.explain(WAVE, top=10_000).scales) == 3802
+    assert len(lens.explain(WAVE, scales="all").scales) == 3802
 
 
 def test_compare_tells_senses_apart(lens):

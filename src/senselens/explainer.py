@@ -27,8 +27,7 @@ class _Block:
     uses: Sequence[Use]
     states: np.ndarray
     listed: list[Ranking]
-    guides: list[SenseGuide]
-    placed: ScaleRanker
+    ranker: ScaleRanker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +48,7 @@ class Explainer:
     def of(
         cls, pipeline: Pipeline, scales: ScaleNames = None, *, top: int = 5, open: bool = False
     ) -> "Explainer":
-        """For the named scales, or else for the `top` most telling ones."""
+        """For the named scales, or else for up to `top` that describe the use."""
         if not isinstance(top, int | np.integer) or top < 1:
             raise InputError(f"`top` is {top!r}; it must be a whole number from 1.")
         return cls(
@@ -78,13 +77,14 @@ class Explainer:
     @numpy_on_one_core()
     def compare(self, uses: Sequence[Use], states: np.ndarray) -> Comparison:
         (both,) = self._blocks(uses, states)
-        (a, b), relevance = both.placed.scores, both.placed.relevance.max(axis=0)
+        ranker, (a, b) = both.ranker, both.ranker.scores
         scales = [
             Difference(
                 *OnScale.names(self.space.scales[row]),
-                *(float(values[row]) for values in (a, b, b - a, relevance)),
+                *map(float, (a[row], b[row], b[row] - a[row])),
+                max(ranker.relevance(0, row), ranker.relevance(1, row)),
             )
-            for row in (both.placed.differing(self.top, both.guides) if self.choose else self._all)
+            for row in (ranker.differing(self.top) if self.choose else self._all)
         ]
         first, second = self._explain(both)
         same = self.definer.same_sense(uses[:1], both.states[:1], uses[1:], both.states[1:]).item()
@@ -97,7 +97,7 @@ class Explainer:
             listed = self.definer.rank(some, own, top=max(self.top, _PLAUSIBLE_SENSES))
             chances = ({d.sense_key: d.probability for d in its.definitions} for its in listed)
             guides = [SenseGuide(self.dictionary, *its) for its in zip(some, chances, strict=True)]
-            yield _Block(some, own, listed, guides, ScaleRanker(self.space, vectors, self.method))
+            yield _Block(some, own, listed, ScaleRanker(self.space, vectors, self.method, guides))
 
     def _explain(self, block: _Block) -> list[Explanation]:
         uses, states, shown = block.uses, block.states, block.listed
@@ -122,15 +122,15 @@ class Explainer:
         ]
 
     def _scales(self, block: _Block) -> Iterator[list[ScaleScore]]:
-        placed = block.placed
-        for use, guide in enumerate(block.guides):
+        ranker = block.ranker
+        for use in range(len(block.uses)):
             yield [
                 ScaleScore(
                     *OnScale.names(self.space.scales[row]),
-                    float(placed.scores[use, row]),
-                    float(placed.relevance[use, row]),
+                    float(ranker.scores[use, row]),
+                    ranker.relevance(use, row),
                 )
-                for row in (placed.telling(use, self.top, [guide]) if self.choose else self._all)
+                for row in (ranker.telling(use, self.top) if self.choose else self._all)
             ]
 
     @property

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from senselens import stats
+from senselens import Lens, stats
 from senselens.downstream import separation
 from senselens.downstream.examples import read_examples
 from senselens.errors import InputError
@@ -82,3 +82,11 @@ def test_pairs_are_found_and_incomplete_rows_are_reported(tmp_path, caplog):
     assert examples.classes() == ["Yes", "Yes"]
     assert "2 of 4 rows" in caplog.text
     assert "row 3" in caplog.text
+
+
+def test_a_scale_has_the_direction_that_a_lens_gives_it(loaded, tuned):
+    model, tokenizer = loaded()
+    lens = Lens(model, tokenizer=tokenizer, layers=-1, precision="fp32")
+    names = ["warmth", "bad.a.01:good.a.01"]
+    expected = lens.space(names, pooling="first").weights
+    np.testing.assert_allclose(tuned().space(names).weights, expected, atol=1e-4)

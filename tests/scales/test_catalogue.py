@@ -31,10 +31,11 @@ def test_plain_words_are_told_once_and_named_senses_never(wordnet, caplog):
     catalogue = Catalogue(wordnet, Settings())
     by_name, by_key = catalogue.named(["bad.a.01:good.a.01", "bad%3:00:00:::good%3:00:01::"])
     assert not caplog.messages
-    (plain,) = catalogue.named(["bad:good", "bad:good"])
-    assert plain.terms == by_name.terms == by_key.terms
+    assert by_name.terms == by_key.terms
+    (plain,) = catalogue.named(["married:unmarried", "married:unmarried"])
+    assert plain.borrows and not by_name.borrows
     (message,) = caplog.messages
-    assert "bad.a.01 (having undesirable or negative qualities)" in message
+    assert "married.a.01 (joined in matrimony)" in message
 
 
 @pytest.mark.parametrize(
@@ -74,3 +75,10 @@ def test_search_may_find_nothing_and_needs_a_word(catalogue):
     assert search(catalogue, "zzxqy").is_empty()
     with pytest.raises(InputError, match="give a word"):
         search(catalogue, " ?")
+
+
+def test_search_puts_names_and_meanings_above_mentions_in_lists(catalogue):
+    found = search(catalogue, "threat")
+    assert found["scale"][0] == "threat"
+    assert "safe:dangerous" in found["scale"][:5]
+    assert found.filter(scale="safe:dangerous")["held_out"][0] > 0.6

@@ -25,7 +25,7 @@ def test_a_real_contrast_holds_and_a_shuffled_one_does_not(lens):
     assert shuffled["verdict"].startswith("Doubtful")
     assert real["split_half"] > shuffled["split_half"] + 0.3
     assert result.evidence.height == 32
-    assert result.duplicates.filter(scale="real")["other"][0] == "size"
+    assert result.duplicates.filter(scale="real")["other"][0] in ("size", "small:large")
 
 
 @pytest.mark.parametrize(
@@ -111,3 +111,33 @@ def test_a_fitted_scale_reads_back_with_the_same_scores(tiny_model, tiny_lens):
 def test_ratings_that_cannot_be_fitted_are_refused(tiny_lens, ratings, cause):
     with pytest.raises(InputError, match=cause):
         fit(tiny_lens, ratings, start=None)
+
+
+VERMIN = ["insect", "worm", "louse", "leech", "vermin"]
+PEOPLE = ["citizen", "neighbor", "colleague", "visitor", "adult"]
+
+
+def test_words_for_animals_are_taken_as_animals_and_more_are_suggested(lens):
+    (scale,) = read_scales({"s": (PEOPLE, VERMIN)}, lens.dictionary)
+    assert {lens.dictionary.category(s.concept) for s in scale.high.senses} <= {
+        "noun.animal",
+        "noun.group",
+    }
+    added = check(lens, [scale]).advice.filter(pole="high", action="add")
+    assert added.height >= 3
+    assert not set(added["word"]) & set(VERMIN)
+
+
+def test_a_sense_that_does_not_fit_its_pole_is_flagged(lens):
+    as_people = ["insect.n.02", "worm.n.02", "louse.n.02", "leech.n.02", "vermin.n.01"]
+    report = check(lens, read_scales({"s": (PEOPLE, as_people)}, lens.dictionary))
+    replaced = report.advice.filter(action="replace")
+    assert {"insect.n.01", "worm.n.01"} <= set(replaced["sense"])
+    assert set(replaced["pole"]) == {"high"}
+    assert report.table["verdict"][0].startswith("Doubtful")
+
+
+def test_a_core_scale_is_checked_by_its_agreement_on_words_left_out(lens):
+    report = check(lens, "fast:slow")
+    assert report.table["held_out"][0] > 0.6
+    assert "cheetah" in report.evidence.filter(pole="low")["word"]

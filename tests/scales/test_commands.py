@@ -56,7 +56,7 @@ def test_the_commands_feed_each_other(run, tiny_model, write, tmp_path):
     ratings = write("word;mass\n" + "".join(f"{w};{n},5\n" for n, w in enumerate(words)))
     fitted, built, table = (tmp_path / name for name in ("f.csv", "b.safetensors", "t.csv"))
     assert "n = 12" in scales("fit", ratings, "--from", "none", "-o", fitted)
-    scales("export", "mass", "wet:dry", "--scales", fitted, "-o", built)
+    scales("export", "mass", "wet.a.01:dry.a.01", "--scales", fitted, "-o", built)
     shown = scales("check", "--scales", built, "--ratings", ratings, "--column", "mass")
     assert "Not assessable" in shown
     assert "split-half" in shown

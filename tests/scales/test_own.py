@@ -150,7 +150,7 @@ def test_only_a_built_in_list_is_cut_short_in_a_record(wordnet):
 
 def test_an_export_reads_back_as_the_same_scales(read, wordnet, tmp_path):
     catalogue = Catalogue(wordnet, Settings())
-    scales = [*read(PAIRS).values(), *catalogue.named(["potency", "bad:good"]), *catalogue.pairs]
+    scales = [*read(PAIRS).values(), *catalogue.named(["potency", "threat"]), *catalogue.pairs]
     write_table(long_form(scales), tmp_path / "out.csv")
     assert read_scales(tmp_path / "out.csv", wordnet) == scales
 

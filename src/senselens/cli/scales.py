@@ -20,7 +20,9 @@ app = typer.Typer(no_args_is_help=True, help="Find, check, fit, select and expor
 
 Names = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[SCALE]...", help="Scales by name, as valence or bad:good, or all."),
+    typer.Argument(
+        metavar="[SCALE]...", help="Scales by name, as valence or bad:good; or core, or all."
+    ),
 ]
 MoreNames = Annotated[list[str] | None, typer.Option("--scale", "-s", hidden=True)]
 ScalesOutput = Annotated[
@@ -54,15 +56,11 @@ def search(
 ) -> None:
     """Find scales by word or by meaning."""
     from senselens.progress import notice
-    from senselens.scales import search as searching
     from senselens.tables import write_table
     from senselens.views.scales import show_found
 
-    _check(output, settings)
-    if meaning:
-        found = searching.search_by_meaning(_lens(settings), " ".join(query), top=top)
-    else:
-        found = searching.search(_catalogue(settings), " ".join(query), top=top)
+    _check(output)
+    found = _lens(settings).search_scales(" ".join(query), meaning=meaning, top=top)
     if found.is_empty():
         notice("No scale has that word or a related one; try --meaning.")
     write_table(found, output) if output else show_found(found)
@@ -87,10 +85,8 @@ def check(
 
     if column and not ratings:
         raise InputError("--column names a column of ratings; give --ratings too.")
-    if output and output == evidence:
-        raise InputError(f"--evidence and --output both name {output}; give each its own file.")
     for table in (output, evidence):
-        _check(table, settings, ratings)
+        _check(table)
     asked = _asked(names, scale)
     result = checking.check(_lens(settings), asked, ratings=ratings, column=column, seed=seed)
     if evidence:
@@ -115,7 +111,7 @@ def fit(
     from senselens.scales import fit as fitting
     from senselens.views.scales import show_fit
 
-    _check(output, settings, ratings, or_space=True)
+    _check(output, or_space=True)
     lens, first = _lens(settings), None if start.lower() == "none" else start
     result = fitting.fit(lens, ratings, name=name, column=column, start=first, seed=seed)
     if output:
@@ -145,7 +141,7 @@ def select(
     from senselens.progress import notice
     from senselens.scales import select as selecting
 
-    _check(output, settings, corpus, or_space=True)
+    _check(output, or_space=True)
     lens = _lens(settings)
     kept = selecting.select(
         lens,
@@ -170,7 +166,7 @@ def export(
     output: ScalesOutput = None,
 ) -> None:
     """Write scales as a table to edit, or as a built space to reuse."""
-    _check(output, settings, corpus, or_space=True)
+    _check(output, or_space=True)
     catalogue, asked = _catalogue(settings, corpus), _asked(names, scale)
     scales = catalogue.named(asked)
     _write(settings, scales, output)
@@ -195,10 +191,11 @@ def survey(
     """Write questionnaires about your words, or score the answers."""
     if answers:
         from senselens.scales.answers import KEY_FILE, score_answers
-        from senselens.tables import write_table
+        from senselens.tables import check_not_input, write_table
         from senselens.views.terminal import show_table
 
-        _check(output, settings, source, source / KEY_FILE, *answers)
+        _check(output)
+        check_not_input([source / KEY_FILE], [output])
         scores = score_answers(source, answers)
         write_table(scores, output) if output else show_table(scores)
     elif output:
@@ -227,17 +224,13 @@ def _catalogue(settings: Settings, corpus: Path | None = None) -> "Catalogue":
     return Catalogue(lens_dictionary(settings), settings, corpus=corpus)
 
 
-def _check(
-    output: Path | None, settings: Settings, *inputs: Path | None, or_space: bool = False
-) -> None:
-    """Before the work, refuse an output that is no table or would replace an input."""
+def _check(output: Path | None, *, or_space: bool = False) -> None:
+    """Before the work, refuse an output that is no table."""
     from senselens.scales.files.saved import saved_path
-    from senselens.tables import check_not_input, check_output
+    from senselens.tables import check_output
 
     if not (or_space and saved_path(output)):
         check_output(output)
-    for path in (*settings.inputs, *inputs):
-        check_not_input([path], [output])
 
 
 def _write(

@@ -54,6 +54,7 @@ class Scorer:
             "pooling": task.pooling,
             "scales": self._names,
             "poles": pole_record(self.space.scales),
+            "origins": {s.name: self._lens.catalogue.origin(s) for s in self.space.scales},
             "axes": _checksum([*self._spaces, *([self.builder.offered] if task.top else [])]),
             "top": task.top,
             "vectors": task.vectors,

@@ -49,13 +49,12 @@ def separation(
     if method == "basis":
         space = model.builder.space(model.lens.catalogue.named(scales))
     else:
-        space = model.space(scales)
+        space = model.readable if scales is None else model.space(scales)
     # Bad labels are refused before the encoder's pass, which predictions need first.
     texts = examples.texts if examples.label else model.read(examples.texts)
     comparisons = _comparisons(*_classes(model, examples, texts), reference)
     states = model.read(texts)
-    weights = space.weights if method == "basis" else _common_unit(space)
-    frames = [_compare(space, weights, states, sides, who) for who, sides in comparisons.items()]
+    frames = [_compare(space, method, states, sides, who) for who, sides in comparisons.items()]
     frame = pl.concat(frames).sort(pl.col("difference").abs(), descending=True, maintain_order=True)
     notes = list(examples.notes)
     if frame["ci_low"].has_nulls():
@@ -87,7 +86,7 @@ def _common_unit(space: Space) -> np.ndarray:
     In each scale's own standard deviations, an axis that barely touches the direction between the
     classes would differ as much as one that lies along it.
     """
-    return unit(space.axes) / np.sqrt(np.trace(space.reference.covariance))
+    return unit(space.weights) / np.sqrt(np.trace(space.reference.covariance))
 
 
 def _classes(model: FineTuned, examples: Examples, texts: Texts) -> tuple[np.ndarray, list[str]]:
@@ -126,8 +125,10 @@ def _comparisons(
 
 
 def _compare(
-    space: Space, weights: np.ndarray, states: HeadInputs, sides: np.ndarray, names: tuple[str, str]
+    space: Space, method: str, states: HeadInputs, sides: np.ndarray, names: tuple[str, str]
 ) -> pl.DataFrame:
+    weights = space.weights if method == "basis" else _common_unit(space)
+    axes = space.axes if method == "basis" else weights
     numbers = {text: number for number, text in enumerate(states.texts)}
     by_side = stats.samples(states.vectors, sides, [numbers[text] for text in states.texts])
     group, reference = by_side[1], by_side[-1]
@@ -141,7 +142,7 @@ def _compare(
         difference=difference,
         ci_low=pl.Series(low, nan_to_null=True),
         ci_high=pl.Series(high, nan_to_null=True),
-        alignment=unit(space.axes) @ unit(line),
+        alignment=unit(axes) @ unit(line),
         n_group=pl.lit(len(group)),
         n_reference=pl.lit(len(reference)),
     )

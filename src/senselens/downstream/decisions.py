@@ -19,7 +19,6 @@ from senselens.scales.ranking import distinct
 from senselens.scales.space import Space
 
 MAX_SHOWN = 50
-_OBSCURE = 0.1
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,12 @@ def decision(
     gradients = np.array([model.head.mean_gradient(start, end, mix) for end, mix in terms])
     logit, base = (np.sum(model.head.logits(x) * outcome.mixes) for x in (ends, start[None]))
 
-    few = _telling(model.basis, offsets, gradients, top) if scales is None else model.space(scales)
+    few = (
+        _telling(model.readable, offsets, gradients, top) if scales is None else model.space(scales)
+    )
     if len(few.scales) > MAX_SHOWN:
         raise InputError(f"A decision is read on at most {MAX_SHOWN} scales; ask for fewer.")
-    shares = algebra.shapley_shares(few.axes, offsets, gradients)
+    shares = algebra.shapley_shares(few.weights, offsets, gradients)
     found = Decision(
         text=first,
         pair=second,
@@ -73,7 +74,7 @@ def decision(
         probability=outcome.probability,
         logit=float(logit),
         reference_logit=float(base),
-        scales=_table(few, offsets @ few.axes.T, shares),
+        scales=_table(few, offsets @ few.weights.T, shares),
         rest=float(logit - base - shares.sum()),
         contributions=_on_basis(model.basis, offsets, gradients),
         record=model.lens.record | {"description": _description(origin), "caveat": CAVEAT},
@@ -106,21 +107,14 @@ def _reference(model: FineTuned, states: HeadInputs, texts: Texts | None) -> tup
     return mean.astype(np.float64), "a fixed sample of the dictionary's example sentences"
 
 
-def _telling(basis: Space, offsets: np.ndarray, gradients: np.ndarray, count: int) -> Space:
-    """The scales that moved the logit both alone and as coordinates, everyday ones first.
-
-    Alone, hundreds of nearly parallel axes explain about as much, whatever the text. Coordinates
-    are particular to the text, but favour obscure axes.
-    """
+def _telling(space: Space, offsets: np.ndarray, gradients: np.ndarray, count: int) -> Space:
+    """The scales along which the state's move alone did most for the logit."""
     if count < 1:
-        raise InputError(f"top is {count!r}; it must be a whole number from 1.")
-    forward, axes = gradients * np.sign(np.sum(offsets * gradients)), unit(basis.axes)
+        raise InputError(f"`top` is {count!r}; it must be a whole number from 1.")
+    forward, axes = gradients * np.sign(np.sum(offsets * gradients)), unit(space.weights)
     alone = np.maximum(_shares(axes, axes, offsets, forward), 0)
-    jointly = np.maximum(_shares(basis.weights, basis.axes, offsets, forward), 1e-9)
-    synonyms = basis.head_starts.mean(axis=1)
-    everyday = _OBSCURE + synonyms / max(synonyms.max(), 1e-9)
     # The axes that matter are near-duplicates by angle, so only their words can differ.
-    return basis.subset(distinct(basis, alone**2 * jointly * everyday, count, cosine=1))
+    return space.subset(distinct(space, alone, count, cosine=1))
 
 
 def _shares(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,8 @@ from senselens.downstream.tasks import task_of
 from senselens.encoder.loading import load_model, load_tokenizer
 from senselens.errors import InputError, ModelError
 from senselens.pipeline import Pipeline
-from senselens.scales.catalogue import ScaleNames
+from senselens.scales.builder import SpaceBuilder
+from senselens.scales.catalogue import Catalogue, ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import Dictionaries, Settings
 
@@ -91,11 +92,24 @@ class FineTuned:
         return self.builder.whole
 
     def space(self, scales: ScaleNames = None) -> Space:
-        """The named scales, or all those of the basis, scored by projection."""
-        space = (
-            self.basis if scales is None else self.builder.build(self.lens.catalogue.named(scales))
+        """The named scales, or those of the basis, in the directions that `Lens` gives them."""
+        return self._projections.build(
+            self.lens.catalogue.all() if scales is None else self.catalogue.named(scales)
         )
-        return replace(space, weights=space.reference.standardise(space.axes))
+
+    @cached_property
+    def readable(self) -> Space:
+        """What explanations choose from: the user's own scales, or else the core."""
+        return self.space("core" if self.catalogue.offers_core else None)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """Names mean here what they mean to a `Lens`. In the basis, plain words name a pair."""
+        return self.lens.catalogue.for_projection()
+
+    @cached_property
+    def _projections(self) -> SpaceBuilder:
+        return SpaceBuilder(self.builder.embedder, self.catalogue, "projection", use_saved=False)
 
 
 def _kind(name: str, architectures: list[str]) -> str:

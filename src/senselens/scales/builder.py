@@ -1,6 +1,7 @@
 """Build the space that a request needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,12 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from senselens import store
+from senselens.arrays import unit
 from senselens.cores import numpy_on_one_core
 from senselens.encoder import VectorCache
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.directions import TermArrays, between, redrawn
+from senselens.scales.composites import composite
+from senselens.scales.core.fitted import FittedCore
+from senselens.scales.directions import TermArrays, between, borrowed, redrawn
 from senselens.scales.embedder import Embedder
 from senselens.scales.files import saved
 from senselens.scales.reference import ReferenceStatistics, load_reference
@@ -35,7 +39,10 @@ class _Direction(NamedTuple):
 class SpaceBuilder:
     """A text's mean is scored on the axes of targets, against a reference sample of texts."""
 
-    def __init__(self, embedder: Embedder, catalogue: Catalogue, method: str) -> None:
+    def __init__(
+        self, embedder: Embedder, catalogue: Catalogue, method: str, *, use_saved: bool = True
+    ) -> None:
+        """Without `use_saved`, a saved space gives only its scales, which are embedded again."""
         self.embedder = embedder
         self.catalogue = catalogue
         self.method = method
@@ -43,8 +50,13 @@ class SpaceBuilder:
         self._by_layer: dict[tuple[int, ...], tuple[VectorCache, list[SpaceBuilder]]] = {}
         for_terms = replace(embedder, pooling="target") if embedder.pooling == "mean" else embedder
         self.terms = TermVectors(for_terms, catalogue.dictionary, method)
-        if catalogue.saved and for_terms.pooling == "target" and not embedder.together:
-            self.terms.adopt(store.load(catalogue.saved, saved.KIND, self.source))
+        self.core = FittedCore(for_terms, self._list_directions)
+        use_saved &= for_terms.pooling == "target" and not embedder.together
+        if catalogue.saved and use_saved:
+            stored = store.load(catalogue.saved, saved.KIND, self.source)
+            self.terms.adopt(stored)
+            if "core" in stored.info:
+                self.core.adopt(stored.info["core"], stored.arrays["core"])
 
     @property
     def source(self) -> dict[str, Any]:
@@ -64,6 +76,8 @@ class SpaceBuilder:
     @cached_property
     def offered(self) -> Space:
         """What `explain` chooses from. It is empty for a dictionary that has only definitions."""
+        if self.catalogue.offers_core:
+            return replace(self.build(self.catalogue.core + self.catalogue.pairs), selective=True)
         if self.catalogue.own or self.catalogue.pairs or not self.catalogue.dictionary.size:
             return self.whole
         notice("This dictionary has no antonyms, so no scales are shown; see `Lens(scales=...)`.")
@@ -74,7 +88,7 @@ class SpaceBuilder:
         return self.whole.columns(scales) if self.method == "basis" else self.build(scales)
 
     def build(self, scales: Sequence[Scale]) -> Space:
-        """A space of these scales alone."""
+        """A space of these scales alone. Every caller gets a scale's direction from here."""
         fits = self._fitted(scales)
         poles = np.array([fit.poles for fit in fits], np.float32)
         if self.method == "basis":
@@ -84,10 +98,15 @@ class SpaceBuilder:
             for row, fit in enumerate(fits):
                 if fit.direction is not None:
                     axes[row] = fit.direction
+                if fit.scale.borrows:
+                    axes[row] = borrowed(axes[row], self._core_axes, self.terms.reference)
             with numpy_on_one_core():
                 weights = reference.standardise(axes)
         starts = head_starts(self.catalogue.dictionary, scales)
-        return Space(tuple(scales), poles, weights, self.reference, starts)
+        space = Space(tuple(scales), poles, weights, self.reference, starts)
+        if self.method == "basis" or not (self.core.has_aptness and any(s.core for s in scales)):
+            return space
+        return replace(space, core=self.core, shift=self.terms.reference.mean - self.reference.mean)
 
     def members(self, scale: Scale) -> TermArrays:
         return TermArrays.of(scale, self.terms.of_scales([scale])[0])
@@ -95,7 +114,7 @@ class SpaceBuilder:
     def resampled(self, scale: Scale, count: int, rng: np.random.Generator) -> np.ndarray | None:
         """The scale's weights with its poles' terms drawn again: (count, width).
 
-        None for a plain pair, which has nothing to draw, and for basis coordinates.
+        None for a plain pair and a core scale, which list no terms, and for basis coordinates.
         """
         if len(scale.terms) == 2 or self.method == "basis":
             return None
@@ -103,6 +122,12 @@ class SpaceBuilder:
 
     def at_layers(self, scales: Sequence[Scale], layers: Sequence[int]) -> list[Space]:
         """The scales' space at each layer alone. The model reads what they need once."""
+        with self.by_layer(layers) as builders:
+            return [builder.space(scales) for builder in builders]
+
+    @contextmanager
+    def by_layer(self, layers: Sequence[int]) -> Iterator[list["SpaceBuilder"]]:
+        """A builder for each layer alone. Within the block they share their passes of the model."""
         if (key := tuple(layers)) not in self._by_layer:
             cache = VectorCache()
             embedders = [
@@ -112,7 +137,7 @@ class SpaceBuilder:
             self._by_layer[key] = cache, builders
         cache, builders = self._by_layer[key]
         try:
-            return [builder.space(scales) for builder in builders]
+            yield builders
         finally:
             cache.clear()
 
@@ -121,12 +146,35 @@ class SpaceBuilder:
         if not (file := saved.saved_path(path)):
             raise InputError(f"A saved space's name must end in {saved.SUFFIX}; rename {path}.")
         offsets = self.terms.find(self.terms.wanted(scales))
-        saved.save_space(file, self.source, scales, offsets, self.terms.reference.stored())
+        shared = self.terms.reference.stored()
+        if any(scale.core or scale.borrows for scale in scales):
+            arrays = shared.arrays | {"core": self.core.directions}
+            shared = store.Stored(arrays, {"core": self.core.names})
+        saved.save_space(file, self.source, scales, offsets, shared)
+
+    @cached_property
+    def _core_axes(self) -> np.ndarray:
+        return self.terms.reference.standardise(self.core.directions)
+
+    def _list_directions(self, names: Sequence[str]) -> np.ndarray:
+        lists = [composite(name, self.catalogue.dictionary) for name in names]
+        return np.array([fit.direction for fit in self._fitted(lists)])
+
+    def _of_core(self, scale: Scale) -> _Direction | None:
+        """A core scale's poles are no mean of terms, so they lie opposite on its direction."""
+        if not scale.core or self.method == "basis":
+            return None
+        name, sign = scale.core
+        direction = sign * unit(self.core.directions[self.core.names.index(name)])
+        return _Direction(scale, np.stack([-direction, direction]), direction)
 
     def _fitted(self, scales: Sequence[Scale]) -> list[_Direction]:
-        known = [(scale, self._fits.get(_identity(scale))) for scale in scales]
+        known = [(s, self._of_core(s) or self._fits.get(_identity(s))) for s in scales]
         offsets = iter(self.terms.of_scales([scale for scale, fit in known if not fit]))
-        return [fit or self._fit(scale, next(offsets)) for scale, fit in known]
+        return [
+            fit._replace(scale=scale) if fit else self._fit(scale, next(offsets))
+            for scale, fit in known
+        ]
 
     def _fit(self, scale: Scale, offsets: np.ndarray) -> _Direction:
         """A list's fit is kept, since it takes longer than the model needs for a sentence."""

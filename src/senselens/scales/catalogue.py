@@ -1,6 +1,7 @@
 """Every scale that can be asked for by name."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,7 +11,8 @@ from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary, open_dictionary
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
-from senselens.scales.composites import COMPOSITES, composite
+from senselens.scales.composites import BUILT_IN, COMPOSITES, SPELLINGS, composite, is_built_in
+from senselens.scales.core.table import core_rows, core_scale, find_core_scale
 from senselens.scales.files.problems import listing, sense_line
 from senselens.scales.files.saved import saved_path, saved_scales
 from senselens.scales.pairs import (
@@ -23,18 +25,20 @@ from senselens.scales.pairs import (
 )
 from senselens.scales.scale import Scale
 from senselens.settings import Settings
+from senselens.text.function_words import PRONOUNS
 from senselens.text.targets import fold, quote
 
 if TYPE_CHECKING:
     from senselens.tables import TableLike
 
 ALL = "all"
+CORE = "core"
 
 ScaleNames = str | Scale | Sequence[str | Scale] | None
 
 
 class Catalogue:
-    """The user's own scales, the built-in ones, and any two senses of the dictionary."""
+    """The user's own scales, the built-in ones, the core, and any two senses of the dictionary."""
 
     def __init__(
         self, dictionary: Dictionary, settings: Settings, *, corpus: "TableLike | None" = None
@@ -60,8 +64,28 @@ class Catalogue:
     def composites(self) -> list[Scale]:
         return [composite(name, self.dictionary) for name in COMPOSITES]
 
+    @cached_property
+    def built_in(self) -> list[Scale]:
+        """The composites, and the constructs that are scored only when they are named."""
+        return [composite(name, self.dictionary) for name in BUILT_IN]
+
+    @cached_property
+    def core(self) -> list[Scale]:
+        """The everyday scales that are fitted to labelled senses."""
+        return [core_scale(name, self.dictionary) for name in core_rows()]
+
+    @property
+    def has_core(self) -> bool:
+        """The core is English, and is no part of SensePOLAR's basis."""
+        return self.dictionary.language == ENGLISH and not self._is_basis
+
+    @property
+    def offers_core(self) -> bool:
+        """Whether scales are chosen from the core, and not from `all()`."""
+        return self.has_core and not self.own
+
     def all(self) -> list[Scale]:
-        """What `explain` chooses from, and what a basis is made of."""
+        """The user's own scales or else the antonym pairs. A basis is made of these."""
         scales = self.own or [s for s in self.pairs if not self._is_basis or has_examples(s)]
         if not scales:
             lack = "antonyms with examples" if self.pairs else "antonyms"
@@ -72,7 +96,7 @@ class Catalogue:
         return scales
 
     def named(self, names: ScaleNames = None) -> list[Scale]:
-        """The scales, each under the name by which it was asked for. `all` stands for `all()`.
+        """The scales, each under the name by which it was asked for. `all` and `core` name many.
 
         Without names: the user's own scales, or else the built-in ones.
         """
@@ -82,6 +106,22 @@ class Catalogue:
         if not asked:
             raise InputError("The list of scales is empty; name one, or leave the list out.")
         return _distinct([scale for name in asked for scale in self._named(name)])
+
+    def for_projection(self) -> "Catalogue":
+        """The same scales, named as they are outside a basis."""
+        other = copy(self)
+        other._is_basis = False
+        return other
+
+    def origin(self, scale: Scale) -> str:
+        """Where a scale comes from, in words for a method paragraph."""
+        if scale.core:
+            return "a core scale, fitted to model-labelled senses"
+        if is_built_in(scale):
+            return "a built-in list of model-labelled senses"
+        if fold(scale.name) in self._own_by_name or len(scale.lone_senses) < 2:
+            return "the user's own words"
+        return "a pair of dictionary senses" + ", steadied by the core scales" * scale.borrows
 
     def _read(self, source: Any, corpus: "TableLike | None") -> list[Scale]:
         if corpus is not None and (source is None or self.saved):
@@ -111,13 +151,18 @@ class Catalogue:
             return [replace(self._own_by_name[key], name=name)]
         if key == ALL:
             return self.all()
-        if key in COMPOSITES:
+        if (key := SPELLINGS.get(key, key)) in (*BUILT_IN, CORE):
             if self.dictionary.language != ENGLISH:
                 self._tell("The built-in scales are English words, so the model must know English.")
-            return [replace(composite(key, self.dictionary), name=name)]
+            if key == CORE and self._is_basis:
+                raise InputError("The core is no part of a basis; use `method='projection'`.")
+            return (
+                self.core if key == CORE else [replace(composite(key, self.dictionary), name=name)]
+            )
         if sides := sides_of(name):
             return [self._pair(*sides, name)]
-        close = get_close_matches(key[:100], [*self._own_by_name, *COMPOSITES], 1)
+        close = [core for core in core_rows() if self.has_core and key in core.split(":")]
+        close += get_close_matches(key[:100], [*self._own_by_name, *BUILT_IN], 1)
         advice = close[0] if close else "LOW:HIGH, as in bad:good"
         raise InputError(
             f"There is no scale {quote(name)}; write {advice}, "
@@ -126,10 +171,18 @@ class Catalogue:
 
     def _pair(self, low: str, high: str, name: str) -> Scale:
         if own := self._own_by_name.get(fold(f"{high}:{low}")):
-            return Scale(name, own.high, own.low)
+            return replace(own, name=name, low=own.high, high=own.low)
         if self._glossary and any(has_side(self._glossary, side) for side in (low, high)):
             return self._read({name: (low, high)}, None)[0]
+        if any(fold(side) in PRONOUNS for side in (low, high)):
+            return self._read({name: (low, high)}, None)[0]
+        if self.has_core and (core := find_core_scale(low, high, self.dictionary)):
+            if fold(f"{low}:{high}") != (own_words := f"{core.low.label}:{core.high.label}"):
+                self._tell(f"{name} is read as the core scale {own_words}.")
+            return replace(core, name=name)
         scale = pair_scale(self.dictionary, low, high, name)
+        if self.has_core and not (names_a_sense(low) or names_a_sense(high)):
+            scale = replace(scale, borrows=True)
         if not (names_a_sense(low) and names_a_sense(high)):
             lines = [sense_line(name, side, pole.senses[0]) for side, pole in scale.poles.items()]
             self._tell(listing("Senses taken:", lines))

@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from senselens import stats
+from senselens import stats, store
 from senselens.errors import InputError
 from senselens.lexicon.examples import example_uses
 from senselens.progress import notice, progress
 from senselens.record import Record
+from senselens.scales.advice import REPLACE, Advice, advise
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import ScaleNames
+from senselens.scales.core.labels import as_rated_list
+from senselens.scales.core.table import WEAK_AGREEMENT
 from senselens.scales.directions import TermArrays
 from senselens.scales.files.export import pole_record
 from senselens.scales.files.ratings import RatedItems, read_items
-from senselens.scales.folds import FOLDS, deal, word_groups
+from senselens.scales.folds import FOLDS, deal, held_out_scores, word_groups
 from senselens.scales.scale import Scale
 from senselens.scales.source import SpaceSource
 from senselens.scales.space import Space
@@ -30,7 +33,7 @@ SPLITS = 10
 GOOD_SPLIT_HALF = 0.7
 DUPLICATES = 3
 
-_MEASURES = ("accuracy", "accuracy_low", "accuracy_high", "split_half")
+_MEASURES = ("accuracy", "accuracy_low", "accuracy_high", "split_half", "held_out")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class CheckReport:
     """A row per term. `margin` is how far toward its own pole it lands when left out."""
     duplicates: pl.DataFrame
     """Each scale's nearest others, with the correlation of their scores."""
+    advice: pl.DataFrame
+    """For your own lists, by `action`: senses to `add`, or to `replace` a word's sense with."""
     record: Record
 
 
@@ -57,25 +62,42 @@ def check(
     items = None if ratings is None else read_items(ratings, builder.catalogue.dictionary)
     space = lens.space(scales)
     agreement = None if items is None else _agreement(builder, space, items, column)
-    rows, evidence = [], []
+    rows, evidence, advice = [], [], list[Advice]()
     with progress("Checking", len(space.scales)) as advance:
         for scale in space.scales:
             row, terms = _check_one(builder, scale, np.random.default_rng(seed))
+            its_advice = advise(builder, scale)
+            if any(each.action == REPLACE for each in its_advice):
+                row["verdict"] = (
+                    "Doubtful: a sense does not fit the words of its pole; name another."
+                )
             rows.append(row)
             evidence.append(terms)
+            advice += its_advice
             advance(1)
     table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(_MEASURES, pl.Float64))
     if agreement is not None:
         table = table.join(agreement, "scale", how="left", maintain_order="left")
     record = lens.record | {"command": "scales check", "poles": pole_record(space.scales)}
     return CheckReport(
-        table, pl.concat(evidence), _duplicates(builder, space), record | {"seed": seed}
+        table,
+        pl.concat(evidence),
+        _duplicates(builder, space),
+        pl.DataFrame(advice, dict.fromkeys(Advice._fields, pl.String), orient="row"),
+        record | {"seed": seed},
     )
+
+
+def held_out(builder: SpaceBuilder, scale: Scale) -> float:
+    """A list's agreement on words left out, as `check` gives it with the default seed."""
+    return float(_check_one(builder, scale, np.random.default_rng(0))[0]["held_out"])
 
 
 def _check_one(
     builder: SpaceBuilder, scale: Scale, rng: np.random.Generator
 ) -> tuple[dict[str, Any], pl.DataFrame]:
+    if scale.core:
+        return _check_core(builder, scale)
     members = builder.members(scale)
     groups = word_groups(scale.terms, builder.catalogue.dictionary)
     words = [len(set(groups[side])) for side in (~members.high, members.high)]
@@ -89,11 +111,27 @@ def _check_one(
         verdict = f"Not assessable: each pole needs {MANY_TERMS} words that are not synonyms."
         empty = evidence.with_columns(margin=pl.lit(None, pl.Float32))
         return row | dict.fromkeys(_MEASURES) | {"verdict": verdict}, empty
-    margins = _margins(builder, members, deal(groups, members.high, FOLDS, rng))
+    scores = held_out_scores(members, deal(groups, members.high, FOLDS, rng), builder.reference)
+    margins = np.where(members.high, scores, -scores)
     halves = [_halves(builder, members, deal(groups, members.high, 2, rng)) for _ in range(SPLITS)]
     measures = (*_accuracy(margins > 0, groups, members.high), float(np.mean(halves)))
-    row |= dict(zip(_MEASURES, measures, strict=True))
+    agreement = stats.correlation(scores, members.targets()).value
+    row |= dict(zip(_MEASURES, (*measures, agreement), strict=True))
     return row | {"verdict": _verdict(row)}, evidence.with_columns(margin=margins)
+
+
+def _check_core(builder: SpaceBuilder, scale: Scale) -> tuple[dict[str, Any], pl.DataFrame]:
+    """The core was cross-validated when it was fitted."""
+    evidence = _evidence(builder, as_rated_list(scale))
+    row: dict[str, Any] = {"scale": scale.name}
+    row |= {f"{side}_words": evidence.filter(pole=side)["word"].n_unique() for side in scale.poles}
+    row |= {f"{side}_examples": evidence.filter(pole=side).height for side in scale.poles}
+    agreement = builder.core.agreement[scale.high.core]
+    verdict = "Steady: words left out of the fit land where they were graded."
+    if agreement < WEAK_AGREEMENT:
+        verdict = "Weak: this model places words left out of the fit only roughly."
+    row |= dict.fromkeys(_MEASURES) | {"held_out": agreement, "verdict": verdict}
+    return row, evidence.with_columns(margin=pl.lit(None, pl.Float32))
 
 
 def _evidence(builder: SpaceBuilder, scale: Scale) -> pl.DataFrame:
@@ -108,16 +146,6 @@ def _evidence(builder: SpaceBuilder, scale: Scale) -> pl.DataFrame:
     ]
     texts = dict.fromkeys(("scale", "pole", "word", "sense_key", "definition"), pl.String)
     return pl.DataFrame(rows, {**texts, "examples": pl.Int64}, orient="row")
-
-
-def _margins(builder: SpaceBuilder, members: TermArrays, folds: np.ndarray) -> np.ndarray:
-    """Each term's score past the middle of the poles, on the scale built without its fold."""
-    scores = np.empty(len(folds), np.float32)
-    for part in np.unique(folds):
-        rest = members.take(folds != part)
-        weights = builder.reference.standardise(rest.direction())
-        scores[folds == part] = (members.offsets[folds == part] - rest.poles.mean(axis=0)) @ weights
-    return np.where(members.high, scores, -scores)
 
 
 def _halves(builder: SpaceBuilder, members: TermArrays, halves: np.ndarray) -> float:
@@ -147,7 +175,9 @@ def _verdict(row: dict[str, Any]) -> str:
 def _duplicates(builder: SpaceBuilder, space: Space) -> pl.DataFrame:
     """Built-in scales are compared only where that needs no model."""
     catalogue = builder.catalogue
-    ready = [s for s in (catalogue.composites, catalogue.pairs) if builder.terms.is_ready(s)]
+    ready = [s for s in (catalogue.built_in, catalogue.pairs) if builder.terms.is_ready(s)]
+    if catalogue.has_core and store.shipped("core", builder.core.source):
+        ready.append(catalogue.core)
     checked = {frozenset(scale.terms) for scale in space.scales}  # bad:good has a longer name too
     built_in = (s for scales in ready for s in scales if frozenset(s.terms) not in checked)
     pool = [*space.scales, *catalogue.own, *built_in]
@@ -181,7 +211,8 @@ def _agreement(
     for scale, weights in zip(space.scales, space.weights, strict=True):
         if scale.name in columns:
             terms, ratings = items.rated(columns[scale.name])
-            own, forms = {fold(t.word) for t in scale.terms}, builder.catalogue.dictionary.forms
+            own = {fold(term.word) for term in as_rated_list(scale).terms}
+            forms = builder.catalogue.dictionary.forms
             kept = [row for row, t in enumerate(terms) if own.isdisjoint(forms(fold(t.word)))]
             scores = builder.terms.of_terms([terms[row] for row in kept]) @ weights
             found = stats.correlation(scores, ratings[kept])

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from senselens.arrays import unit
+from senselens.scales.reference import ReferenceStatistics
 from senselens.scales.scale import Scale
 
 # The penalty is this, times a term's mean squared length, times the root of the terms' number.
 # It was chosen on the development half of benchmarks/ratings.py.
 RIDGE = 0.1
 _LEAST_UNEXPLAINED = 0.05
+# The weight of a pair's own axis, against 1 for what it borrows from the core.
+_OWN_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,9 @@ class TermArrays:
     def _refine(self, seed: np.ndarray) -> np.ndarray:
         if np.isnan(self.ratings).all() and not seed.any() and np.ptp(self.high * 1):
             return self.direction()
-        return ridge(self.offsets, self._targets(), seed)
+        return ridge(self.offsets, self.targets(), seed)
 
-    def _targets(self) -> np.ndarray:
+    def targets(self) -> np.ndarray:
         """Ratings that grow toward the high pole. An unrated term has its pole's mean rating."""
         targets = self.ratings.copy()
         for side in (self.high, ~self.high):
@@ -77,6 +80,16 @@ def between(poles: np.ndarray) -> np.ndarray:
     Both poles are normalised first. Otherwise all words on their topic lean to the longer one.
     """
     return np.diff(unit(poles), axis=-2)[..., 0, :]
+
+
+def borrowed(axis: np.ndarray, core: np.ndarray, reference: ReferenceStatistics) -> np.ndarray:
+    """A pair's axis (width,), plus the core's (scales, width) on which its two poles lie apart.
+
+    The gaps are squared, so that the few scales that tell the poles apart outweigh the rest.
+    """
+    gaps = core @ axis
+    lent, own = reference.standardise(np.stack([gaps * np.abs(gaps) @ core, axis]))
+    return lent + _OWN_WEIGHT * own
 
 
 def ridge(vectors: np.ndarray, targets: np.ndarray, seed: np.ndarray) -> np.ndarray:

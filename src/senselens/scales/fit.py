@@ -11,6 +11,7 @@ from senselens.errors import InputError
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import notice
 from senselens.record import Record
+from senselens.scales.core.labels import as_rated_list
 from senselens.scales.directions import TermArrays, ridge
 from senselens.scales.files.ratings import read_items
 from senselens.scales.folds import FOLDS, deal, word_groups
@@ -109,7 +110,7 @@ def _starts(lens: SpaceSource, start: str | Scale | None) -> list[Scale]:
         return lens.catalogue.composites if lens.dictionary.language == ENGLISH else []
     if len(named := [] if start is None else lens.catalogue.named([start])) > 1:
         raise InputError(f"{start} names several scales; start from one, or from auto or none.")
-    return named
+    return [as_rated_list(scale) for scale in named]
 
 
 def _left_out(

@@ -7,6 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from senselens.lexicon.dictionary import Dictionary
+from senselens.scales.directions import TermArrays
+from senselens.scales.reference import ReferenceStatistics
 from senselens.scales.scale import Term
 from senselens.text.targets import fold
 
@@ -35,3 +37,15 @@ def deal(groups: np.ndarray, high: np.ndarray, parts: int, rng: np.random.Genera
     side = np.bincount(groups, high) / np.bincount(groups) > 0.5
     order = np.lexsort((rng.random(len(side)), side))
     return (np.argsort(order) % parts)[groups]
+
+
+def held_out_scores(
+    terms: TermArrays, folds: np.ndarray, reference: ReferenceStatistics
+) -> np.ndarray:
+    """Each term's score from the middle of the poles, on the scale built without its fold."""
+    scores = np.empty(len(folds), np.float32)
+    for part in np.unique(folds):
+        rest = terms.take(folds != part)
+        weights = reference.standardise(rest.direction())
+        scores[folds == part] = (terms.offsets[folds == part] - rest.poles.mean(axis=0)) @ weights
+    return scores

@@ -126,7 +126,27 @@ def _fitting(
         support = max(votes[concept] for concept in _akin(dictionary, sense))
         return support, sense.count, -sense.number, sense.pos == "a"
 
-    return [max(word, key=preference) for word in pole]
+    chosen = [max(word, key=preference) for word in pole]
+    return _of_the_usual_kind(dictionary, pole, chosen)
+
+
+def _of_the_usual_kind(
+    dictionary: Dictionary, pole: Sequence[Candidates], chosen: Sequence[Sense]
+) -> list[Sense]:
+    """If most words are first of all nouns of one kind, such as animals, take them as that kind.
+
+    Insect, worm and louse are linked only as names for a person, which would otherwise win.
+    """
+    kinds = Counter(dictionary.category(w[0].concept) for w in pole if w[0].pos == "n")
+    kind, count = max(kinds.items(), key=lambda item: item[1], default=("", 0))
+    if not kind or count < max(3, len(pole) / 2):
+        return list(chosen)
+    return [
+        next((s for s in (sense, *word) if dictionary.category(s.concept) == kind), sense)
+        if sense.pos == "n"
+        else sense
+        for word, sense in zip(pole, chosen, strict=True)
+    ]
 
 
 def _akin(dictionary: Dictionary, sense: Sense) -> set[int]:

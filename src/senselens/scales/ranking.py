@@ -1,6 +1,6 @@
 """Choose the few scales that a person is shown."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from senselens.arrays import unit
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.senses import Sense
+from senselens.scales.core.aptness import PoleEstimates
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
 from senselens.text.targets import TOKEN, fold
@@ -15,15 +16,30 @@ from senselens.text.uses import Use
 
 Veto = Callable[[Scale], bool]
 
+MIN_PROBABILITY = 0.55
+"""A core scale is shown only if its pole is at least this likely to suit the use."""
+_MIN_SCORE = 0.3
+# A pole that suits many words (concrete, pleasant) says little. Rarity is its negative log rate.
+_TYPICAL_RARITY = 4.5
+# Scales whose scores correlate by less than this do not count as repeating each other.
+_UNRELATED = 0.5
+# An antonym pair joins the core's scales only if the sense is this likely and the score this large.
+_SURE = 0.6
+_MIN_PAIR_SCORE = 1.0
+_PAIR_STRENGTH = 0.45
+# How often a near-synonym must occur in WordNet's own corpus. Rarer ones are jargon (chromatic).
+_COMMON = 3
+
+# The rest serves scales outside the core: a user's own, or another language's antonyms.
 # Adjectives describe a word. Other pairs (bull and bear) must apply much better to be shown.
 _HANDICAP = {"n": 0.1, "v": 0.05, "r": 0.05}
 _NO_EXAMPLES_HANDICAP = 0.02
 _OWN_SENSE = 0.1
 _SHORTLIST = 150
 _NOT_SHORTLISTED = 0.15
-# Further out than this, a score says no more about whether its scale is worth showing.
+# Scores count up to this size. A larger one does not make its scale more worth showing.
 _FAR = 2.0
-# Except between two scales with one pole, which rounding would otherwise order.
+# Larger scores still break ties, which rounding error would otherwise decide.
 _TIE_BREAK = 1e-3
 _DUPLICATE_COSINE = 0.45
 _STEM_LETTERS = 5
@@ -33,16 +49,40 @@ _PLAUSIBLE = 0.3
 
 
 class SenseGuide:
+    """What a target's definitions say about which scales belong to it."""
+
     def __init__(self, dictionary: Dictionary, use: Use, chances: Mapping[str, float]) -> None:
         """`chances` has the probability of each of the target's likelier senses, by key."""
         self._dictionary = dictionary
+        self._listed = dictionary.candidates(use.target)
         enough = _PLAUSIBLE * max(chances.values(), default=1)
-        listed = dictionary.candidates(use.target)
-        meant = [sense for sense in listed if chances.get(sense.key, 0) >= enough]
-        self._own = self._around(meant, "similar")
-        self._kin = self._own | self._around(meant, "derivation", "pertainym", "attribute")
-        self._any_sense = self._around(listed, "similar") if meant else set()
-        self._lemmas = {fold(sense.lemma) for sense in listed} if meant else set()
+        meant = [sense for sense in self._listed if chances.get(sense.key, 0) >= enough]
+        listed_mass = sum(chances.get(sense.key, 0) for sense in self._listed)
+        share = listed_mass / (sum(chances[sense.key] for sense in meant) or 1)
+        self.chances = {sense: chances[sense.key] * share for sense in meant}
+        """The plausible senses, which also take the probability of the implausible ones."""
+
+    def pole_concepts(self) -> list[int]:
+        """If one sense is clearly meant: its concept, and those of the adjectives that head it."""
+        sure = [sense for sense, chance in self.chances.items() if chance >= _SURE]
+        heads = (head for sense in sure for head in self._dictionary.related(sense, "similar"))
+        return [sense.concept for sense in (*sure, *(h for h in heads if h.count >= _COMMON))]
+
+    @cached_property
+    def _own(self) -> set[int]:
+        return self._around(self.chances, "similar")
+
+    @cached_property
+    def _kin(self) -> set[int]:
+        return self._own | self._around(self.chances, "derivation", "pertainym", "attribute")
+
+    @cached_property
+    def _any_sense(self) -> set[int]:
+        return self._around(self._listed, "similar") if self.chances else set()
+
+    @cached_property
+    def _lemmas(self) -> set[str]:
+        return {fold(sense.lemma) for sense in self._listed} if self.chances else set()
 
     def is_own(self, scale: Scale) -> bool:
         """Whether a pole is the sense that is meant, or the adjective that heads it."""
@@ -70,37 +110,111 @@ class SenseGuide:
 
 
 class ScaleRanker:
-    """Where some vectors lie in a space. `scores` and `relevance` are (uses, scales)."""
+    """Where some vectors lie in a space, and which of its scales to show for them.
 
-    def __init__(self, space: Space, vectors: np.ndarray, method: str) -> None:
+    `scores` is (uses, scales). `guides` has one for each use, where the uses are words in a sense.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        vectors: np.ndarray,
+        method: str,
+        guides: Sequence[SenseGuide] = (),
+        *,
+        min_probability: float = MIN_PROBABILITY,
+    ) -> None:
         self.space = space
         self.scores = space.scores(vectors)
-        self._vectors = vectors
+        self._vectors, self._guides = vectors, guides
+        self._min_probability = min_probability
         self._by_size = method == "basis"
 
-    @cached_property
-    def relevance(self) -> np.ndarray:
-        return np.maximum(self._likeness[..., 0], self._likeness[..., 1])
+    def relevance(self, use: int, row: int) -> float:
+        """How well a scale applies: a probability for a core scale, and else a likeness."""
+        if row in self.space.core_rows:
+            return float(self._estimates.probability[use, self.space.core_rows[row]].max())
+        if self.space.selective:  # few pairs are shown, so the others' likeness is not worked out
+            return float(self.space.subset([row]).likeness(self._vectors[use]).max())
+        return float(self._likeness[use, row].max())
+
+    def telling(self, use: int, count: int) -> list[int]:
+        """Up to `count` scales that describe one use, the most telling first."""
+        scores, guides = self.scores[use], self._guides[use : use + 1]
+        if self._by_size:
+            return largest(scores, count)
+        if self.space.selective:
+            return self._varied(self._apt(use), np.sign(scores), count)
+        low, high = self._likeness[use].T
+        distance = np.minimum(np.abs(scores), _FAR + _TIE_BREAK * np.abs(scores))
+        return _best(self.space, np.where(scores > 0, high, low), distance, count, guides)
+
+    def differing(self, count: int) -> list[int]:
+        """Up to `count` scales that apply to either of two uses and set them furthest apart."""
+        gaps = self.scores[0] - self.scores[1]
+        if self._by_size:
+            return largest(gaps, count)
+        if self.space.selective:
+            first, second = self._apt(0), self._apt(1)
+            strengths = {
+                row: abs(gaps[row]) * max(first.get(row, 0), second.get(row, 0)) ** 0.5
+                for row in first | second
+            }
+            return self._varied(strengths, np.sign(gaps), count)
+        relevance = self._likeness.max(axis=(0, 2))
+        return _best(self.space, relevance, np.abs(gaps), count, self._guides)
 
     @cached_property
     def _likeness(self) -> np.ndarray:
         return self.space.likeness(self._vectors)
 
-    def telling(self, use: int, count: int, guides: Sequence[SenseGuide] = ()) -> list[int]:
-        """The scales whose pole one use is both like and towards."""
-        scores = self.scores[use]
-        if self._by_size:
-            return largest(scores, count)
-        low, high = self._likeness[use].T
-        distance = np.minimum(np.abs(scores), _FAR + _TIE_BREAK * np.abs(scores))
-        return _best(self.space, np.where(scores > 0, high, low), distance, count, guides)
+    @cached_property
+    def _estimates(self) -> PoleEstimates:
+        assert self.space.core
+        senses = [guide.chances for guide in self._guides]
+        return self.space.core.estimates(self._vectors + self.space.shift, senses)
 
-    def differing(self, count: int, guides: Sequence[SenseGuide] = ()) -> list[int]:
-        """The scales that apply to either of two uses and set them furthest apart."""
-        first, second = self.scores
-        if self._by_size:
-            return largest(first - second, count)
-        return _best(self.space, self.relevance.max(axis=0), np.abs(first - second), count, guides)
+    def _apt(self, use: int) -> dict[int, float]:
+        """By row, how telling each scale is whose pole both suits the use and has its score."""
+        assert self.space.core
+        scores, estimates = self.scores[use], self._estimates[use]
+        found = {}
+        # A selective space starts with the whole core, so the rows of the two are the same.
+        for row, side in np.argwhere(estimates.probability >= self._min_probability).tolist():
+            is_lack = not side and self.space.scales[row].low.is_negated
+            if scores[row] * (2 * side - 1) >= _MIN_SCORE and not is_lack:
+                rarity = -np.log(self.space.core.base_rates[row, side] + 1e-6) / _TYPICAL_RARITY
+                found[row] = max(estimates.salience[row, side], 1e-6) * min(rarity, 1)
+        for guide in self._guides[use : use + 1]:
+            found |= self._own_pair(guide, scores, found)
+        return found
+
+    def _own_pair(
+        self, guide: SenseGuide, scores: np.ndarray, core: Collection[int]
+    ) -> dict[int, float]:
+        """The antonym pair with the target's sense as a pole, unless the core says the same."""
+        scales = self.space.scales
+        poles = (pole for row in core for pole in scales[row].poles.values())
+        taken = [word for pole in poles for word in (pole.label, *pole.synonyms)]
+        for concept in guide.pole_concepts():
+            for row, side in self.space.pairs_by_concept.get(concept, ()):
+                words = scales[row].low.label.lower(), scales[row].high.label.lower()
+                is_new = not any(_same_stem(word, other) for word in words for other in taken)
+                if is_new and scores[row] * (2 * side - 1) >= _MIN_PAIR_SCORE:
+                    return {row: _PAIR_STRENGTH}
+        return {}
+
+    def _varied(self, strengths: Mapping[int, float], signs: np.ndarray, count: int) -> list[int]:
+        """The strongest scales, each weakened by how far it repeats those before it."""
+        left, chosen, core = dict(strengths), list[int](), self.space.core_rows
+        while left and len(chosen) < count:
+            chosen.append(best := max(left, key=left.__getitem__))
+            del left[best]
+            for row in left:
+                if row in core and best in core:
+                    alike = self.space.core_correlations[best, row] * signs[best] * signs[row]
+                    left[row] *= 1 - max(0, alike - _UNRELATED)
+        return chosen
 
 
 def largest(values: np.ndarray, count: int) -> list[int]:

@@ -6,6 +6,9 @@ from functools import cached_property
 from senselens.lexicon.senses import Sense
 from senselens.text.uses import Use
 
+NEGATION = "not "
+"""What the low pole of a core scale starts with when its quality has no opposite."""
+
 
 @dataclass(frozen=True, slots=True)
 class Term:
@@ -41,10 +44,19 @@ class Term:
 class Pole:
     label: str
     terms: tuple[Term, ...]
+    core: str = ""
+    """The name of the core scale that this is a pole of. Its one term then only defines it."""
+    synonyms: tuple[str, ...] = ()
+    """Other plain words that name a core scale's pole."""
 
     @classmethod
     def of(cls, sense: Sense) -> "Pole":
         return cls(sense.lemma, (Term.of(sense),))
+
+    @property
+    def is_negated(self) -> bool:
+        """Whether this is only the lack of a quality, as in "not red"."""
+        return bool(self.core) and self.label.startswith(NEGATION)
 
     @property
     def senses(self) -> list[Sense]:
@@ -66,6 +78,8 @@ class Scale:
     name: str
     low: Pole
     high: Pole
+    borrows: bool = False
+    """Whether the core scales that its poles lie on help to give its direction."""
 
     @classmethod
     def between(cls, low: Sense, high: Sense, name: str | None = None) -> "Scale":
@@ -79,6 +93,14 @@ class Scale:
     @property
     def poles(self) -> dict[str, Pole]:
         return {"low": self.low, "high": self.high}
+
+    @property
+    def core(self) -> tuple[str, int] | None:
+        """The core scale that this is, if any, with 1, or with -1 if its poles are swapped."""
+        name = self.high.core
+        if not name or self.low.core != name:
+            return None
+        return name, 1 if name.endswith(f":{self.high.label}") else -1
 
     @cached_property
     def lone_senses(self) -> dict[int, Sense]:

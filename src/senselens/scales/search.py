@@ -7,6 +7,9 @@ import polars as pl
 
 from senselens.errors import InputError
 from senselens.scales.catalogue import Catalogue
+from senselens.scales.composites import SPELLINGS, is_built_in
+from senselens.scales.core.labels import scales_typical_of
+from senselens.scales.core.table import core_rows, default_agreement
 from senselens.scales.scale import Scale, Term
 from senselens.scales.source import SpaceSource
 from senselens.text.function_words import FUNCTION_WORDS
@@ -15,21 +18,29 @@ from senselens.text.targets import TOKEN, fold, quote
 MAX_QUERY = 1000
 
 _RELATIONS = ("similar", "also", "attribute", "derivation", "pertainym")
-_MATCHES = ("name", "word", "synonym", "related word", "word in a list", "definition")
+_MATCHES = (
+    *("name", "word", "synonym", "typical word", "related word", "definition"),
+    "word in a list",
+)
 _COLUMNS = ("scale", "low", "high", "low_definition", "high_definition")
 
 
 def search(catalogue: Catalogue, query: str, *, top: int = 10) -> pl.DataFrame:
-    """The scales that have a word in their name, poles or definitions, or a word related to it."""
-    matcher = _Matcher(catalogue, _checked(query))
+    """The scales that have a word in their name, poles or definitions, or a word related to it.
+
+    `held_out` is the default model's agreement on words left out, where a scale has one.
+    """
+    matcher = _QueryMatcher(catalogue, _checked(query))
+    fitted = [*catalogue.built_in, *(catalogue.core if catalogue.has_core else ())]
     found = [
-        (row >= len(catalogue.own), _MATCHES.index(match), -_frequency(scale), row, scale)
-        for row, scale in enumerate([*catalogue.own, *catalogue.composites, *catalogue.pairs])
+        (group > 0, _MATCHES.index(match), group, -_frequency(scale), row, scale)
+        for group, scales in enumerate([catalogue.own, fitted, catalogue.pairs])
+        for row, scale in enumerate(scales)
         if (match := matcher.match(scale))
     ]
     best = sorted(found)[:top]
     matches = pl.Series("match", [_MATCHES[rank] for _, rank, *_ in best], pl.String)
-    return describe(scale for *_, scale in best).with_columns(matches)
+    return _with_agreement([scale for *_, scale in best], matches)
 
 
 def search_by_meaning(lens: SpaceSource, query: str, *, top: int = 10) -> pl.DataFrame:
@@ -41,10 +52,10 @@ def search_by_meaning(lens: SpaceSource, query: str, *, top: int = 10) -> pl.Dat
     vectors = word_vectors(builder, words)
     if np.isnan(vectors).all():
         raise InputError(f"The model cannot read {quote(query)}; describe it in other words.")
-    relevance = builder.whole.relevance(np.nanmean(vectors, axis=0))
+    space = builder.offered if lens.catalogue.offers_core else builder.whole
+    relevance = space.relevance(np.nanmean(vectors, axis=0))
     rows = np.argsort(-relevance, kind="stable")[:top]
-    found = describe(builder.whole.scales[row] for row in rows)
-    return found.with_columns(relevance=relevance[rows])
+    return _with_agreement([space.scales[r] for r in rows], pl.Series("relevance", relevance[rows]))
 
 
 def describe(scales: Iterable[Scale]) -> pl.DataFrame:
@@ -55,15 +66,22 @@ def describe(scales: Iterable[Scale]) -> pl.DataFrame:
     return pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row")
 
 
-class _Matcher:
+def _with_agreement(scales: Sequence[Scale], reason: pl.Series) -> pl.DataFrame:
+    known = default_agreement()
+    values = [known.get(s.name) if s.core or is_built_in(s) else None for s in scales]
+    return describe(scales).with_columns(reason, pl.Series("held_out", values, pl.Float64))
+
+
+class _QueryMatcher:
     def __init__(self, catalogue: Catalogue, query: str) -> None:
         dictionary = catalogue.dictionary
-        self._query = fold(query.strip())
+        self._query = SPELLINGS.get(fold(query.strip()), fold(query.strip()))
         words = [self._query] if dictionary.candidates(query) else _content_words(query)
         senses = [sense for word in words for sense in dictionary.candidates(word)]
         self._words = {*words, *(fold(sense.lemma) for sense in senses)}
         self._concepts = {sense.concept for sense in senses}
         self._related = {o.concept for s in senses for o in dictionary.related(s, *_RELATIONS)}
+        self._typical = scales_typical_of(self._words)
 
     def match(self, scale: Scale) -> str | None:
         """The closest way in which the scale fits the query."""
@@ -75,11 +93,19 @@ class _Matcher:
             listed = any(fold(term.word) in self._words for term in scale.terms)
             return "word in a list" if listed else None
         concepts = {term.sense.concept for term in scale.terms if term.sense}
-        if concepts & self._concepts:
+        synonyms = {*scale.low.synonyms, *scale.high.synonyms}
+        if concepts & self._concepts or any(map(self._is_form, synonyms)):
             return "synonym"
-        if concepts & self._related:
+        if scale.core and scale.core[0] in self._typical:
+            return "typical word"
+        topic = scale.core and core_rows()[scale.core[0]]["note"]
+        if concepts & self._related or topic == self._query:
             return "related word"
         return "definition" if any(map(self._defines, scale.terms)) else None
+
+    def _is_form(self, word: str) -> bool:
+        """Whether this is a word of the query or starts with a long one, as "threatening" does."""
+        return any(word == own or (len(own) > 4 and word.startswith(own)) for own in self._words)
 
     def _defines(self, term: Term) -> bool:
         text = term.definition.lower()

@@ -11,6 +11,7 @@ from senselens.errors import InputError
 from senselens.progress import progress
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import ScaleNames
+from senselens.scales.core.labels import as_rated_list
 from senselens.scales.files.examples import TEXT
 from senselens.scales.files.sheets import WORD
 from senselens.scales.scale import Pole, Scale, Term
@@ -72,10 +73,13 @@ def select(
 def _merged(space: Space, group: list[tuple[int, bool]]) -> Scale:
     """The group's first scale, with the terms that the others add and that it does not hold."""
     first = space.scales[group[0][0]]
+    if len(group) == 1:
+        return first
+    first = as_rated_list(first)
     low, high = list(first.low.terms), list(first.high.terms)
     for row, turned in group[1:]:
         sides = (high, low) if turned else (low, high)
-        for terms, pole in zip(sides, space.scales[row].poles.values(), strict=True):
+        for terms, pole in zip(sides, as_rated_list(space.scales[row]).poles.values(), strict=True):
             held = {_meaning(term) for term in low + high}
             terms += [term for term in pole.terms if _meaning(term) not in held]
     return Scale(first.name, Pole(first.low.label, tuple(low)), Pole(first.high.label, tuple(high)))

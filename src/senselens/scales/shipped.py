@@ -1,27 +1,52 @@
-"""Rebuild the default model's arrays in the package: `python -m senselens.scales.shipped`."""
+"""Rebuild the default model's shipped arrays: `python -m senselens.scales.shipped [KIND]...`.
+
+Each kind is built from those before it in `KINDS`.
+"""
+
+import sys
+from collections.abc import Sequence
 
 from senselens import store
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import Catalogue
+from senselens.scales.check import held_out
+from senselens.scales.core import fitted
 from senselens.scales.embedder import Embedder
 from senselens.scales.reference import measure
 from senselens.settings import Settings
 
+KINDS = ("reference", "poles", "composites", fitted.KIND, fitted.SENSES_KIND, fitted.LAYERS_KIND)
 
-def rebuild() -> None:
-    encoder = Encoder()
-    embedder = Embedder(encoder, encoder.layers())
-    catalogue = Catalogue(open_dictionary(), Settings())
-    source = embedder.source | {"dictionary": catalogue.dictionary.identity}
-    reference = measure(embedder, catalogue.dictionary)
-    store.save(store.shipped_path("reference"), "reference", source, reference)
 
-    builder = SpaceBuilder(embedder, catalogue, "projection")
-    builder.terms.ship("poles", catalogue.pairs)
-    builder.terms.ship("composites", catalogue.composites)
+def rebuild(kinds: Sequence[str] = KINDS) -> None:
+    encoder, catalogue = Encoder(), Catalogue(open_dictionary(), Settings())
+    for kind in sorted(kinds, key=KINDS.index):
+        builder = SpaceBuilder(Embedder(encoder, encoder.layers()), catalogue, "projection")
+        store.save(store.shipped_path(kind), kind, *_built(kind, builder))
+
+
+def _built(kind: str, builder: SpaceBuilder) -> tuple[store.Source, store.Stored]:
+    embedder, catalogue = builder.embedder, builder.catalogue
+    if kind == "reference":
+        source = embedder.source | {"dictionary": catalogue.dictionary.identity}
+        return source, measure(embedder, catalogue.dictionary)
+    if kind == "poles":
+        return builder.source, builder.terms.stored(catalogue.pairs)
+    if kind == "composites":
+        stored = builder.terms.stored(catalogue.built_in)
+        builder.terms.take(stored)
+        agreement = {scale.name: held_out(builder, scale) for scale in catalogue.built_in}
+        return builder.source, store.Stored(stored.arrays, stored.info | {"agreement": agreement})
+    if kind == fitted.KIND:
+        return builder.core.source, builder.core.fit()
+    if kind == fitted.SENSES_KIND:
+        return fitted.senses_source(), fitted.fit_senses()
+    with builder.by_layer(embedder.encoder.layers("all")) as builders:
+        stored = fitted.stored_by_layer([each.core for each in builders])
+    return builder.core.source | {"layers": "each"}, stored
 
 
 if __name__ == "__main__":
-    rebuild()
+    rebuild(sys.argv[1:] or KINDS)

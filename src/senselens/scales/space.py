@@ -1,14 +1,18 @@
 """Scales embedded by one model, and their arithmetic on plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from senselens.errors import InputError
 from senselens.scales.reference import ReferenceStatistics
 from senselens.scales.scale import Scale
+
+if TYPE_CHECKING:
+    from senselens.scales.core.fitted import FittedCore
 
 # States that come out of a layer norm lie in a hyperplane. Along its normal the axes hold only
 # rounding error, which the inverse must not blow up.
@@ -33,6 +37,12 @@ class Space:
     reference: ReferenceStatistics
     head_starts: np.ndarray
     """What each pole's likeness is raised by: (scales, 2)."""
+    core: "FittedCore | None" = None
+    """What tells when the space's core scales apply, if it has any."""
+    shift: np.ndarray | float = 0.0
+    """What moves a vector to where the core's labelled targets lie. Whole texts lie elsewhere."""
+    selective: bool = False
+    """Whether a scale is shown only where it applies, as the core and WordNet's pairs are."""
 
     @classmethod
     def empty(cls, width: int) -> "Space":
@@ -60,15 +70,48 @@ class Space:
         return cosines.reshape(*vectors.shape[:-1], len(self.scales), 2) + self.head_starts
 
     def relevance(self, vectors: np.ndarray) -> np.ndarray:
-        """How well each scale applies, as the likeness to its nearer pole: (..., scales)."""
-        return self.likeness(vectors).max(axis=-1)
+        """How well each scale applies: (..., scales).
+
+        That is the probability of a core scale's likelier pole, or the likeness to the nearer one.
+        """
+        flat = vectors.reshape(-1, vectors.shape[-1])
+        found = self.likeness(flat).max(axis=-1)
+        if self.core:
+            probability = self.core.estimates(flat + self.shift).probability.max(axis=-1)
+            found[:, list(self.core_rows)] = probability[:, list(self.core_rows.values())]
+        return found.reshape(*vectors.shape[:-1], len(self.scales))
+
+    @cached_property
+    def core_rows(self) -> dict[int, int]:
+        """From the row of each core scale here to its row in the core."""
+        names = {name: row for row, name in enumerate(self.core.names)} if self.core else {}
+        return {row: names[s.core[0]] for row, s in enumerate(self.scales) if names and s.core}
+
+    @cached_property
+    def core_correlations(self) -> np.ndarray:
+        """Between the scores of the core scales, in the order of `core_rows`."""
+        weights = self.weights[list(self.core_rows)]
+        return weights @ self.reference.covariance @ weights.T
+
+    @cached_property
+    def pairs_by_concept(self) -> dict[int, list[tuple[int, int]]]:
+        """For a concept, the other scales that have it as a whole pole: their rows and sides."""
+        found: dict[int, list[tuple[int, int]]] = {}
+        for row, scale in enumerate(self.scales):
+            for side, pole in enumerate((scale.low, scale.high)):
+                if not pole.core and len(pole.terms) == 1 and (sense := pole.terms[0].sense):
+                    found.setdefault(sense.concept, []).append((row, side))
+        return found
 
     def subset(self, indices: Sequence[int]) -> "Space":
         """Some of the scales, each with the scores that it has here."""
         rows = list(indices)
         scales = tuple(self.scales[row] for row in rows)
         poles, weights = self.poles[rows], self.weights[rows]
-        return Space(scales, poles, weights, self.reference, self.head_starts[rows])
+        starts = self.head_starts[rows]
+        return replace(
+            self, scales=scales, poles=poles, weights=weights, head_starts=starts, selective=False
+        )
 
     def columns(self, scales: Sequence[Scale]) -> "Space":
         """The subset with these scales' poles, under their names and in their directions."""

@@ -14,6 +14,7 @@ from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.answers import CHOSEN, KEY_FILE, OPTIONS
 from senselens.scales.files.ratings import read_items
+from senselens.scales.ranking import ScaleRanker
 from senselens.scales.scale import Term
 from senselens.scales.search import describe
 from senselens.scales.source import SpaceSource
@@ -96,20 +97,21 @@ def survey(lens: ExplanationSource, uses: TableLike, *, seed: int = 0) -> Survey
         raise InputError(f"A survey has at most {MAX_ITEMS:,} items; give fewer rows.")
     if not all(term.examples for term in terms):
         raise InputError("A survey shows each word in use; give every row a text that holds it.")
-    space = lens.builder().whole
+    space = lens.builder().offered
     if len(space.scales) < OPTIONS:
         raise InputError(f"A survey offers {OPTIONS} scales a word; give at least that many.")
     rng, targets = np.random.default_rng(seed), [term.examples[0] for term in terms]
     explained, vectors = lens.explain_all(targets, top=OPTIONS), lens.embed(targets)
     sheets, questions, key = [], [], list[dict[str, Any]]()
     for item, (term, shown, vector) in enumerate(zip(terms, explained, vectors, strict=True), 1):
-        sheet, answers = _scale_question(space, shown, space.scores(vector), rng)
+        rows, scores = _ten_scales(space, shown, vector, lens.method), space.scores(vector)
+        sheet, answers = _scale_question(space, rows[:CHOSEN], scores, rng)
         sheets.append(sheet.select(pl.all(), item=item, text=pl.lit(term.examples[0].marked)))
         key += [{"item": item, **answer} for answer in answers]
         if senses := _two_senses(lens, term, shown):
             right = int(rng.integers(2))
             definitions = [sense.definition for sense in senses][:: -1 if right else 1]
-            questions.append((item, senses[0].lemma, _profile(shown), *definitions))
+            questions.append((item, senses[0].lemma, _profile(space, rows, scores), *definitions))
             key.append({"item": item, "answer": "AB"[right], "sense_key": senses[0].key})
     _tell_gaps(terms, len(questions))
     blank = pl.lit(None, pl.String)
@@ -125,14 +127,21 @@ def survey(lens: ExplanationSource, uses: TableLike, *, seed: int = 0) -> Survey
     )
 
 
+def _ten_scales(space: Space, shown: _Explanation, vector: np.ndarray, method: str) -> list[int]:
+    """The scales that `explain` shows, filled up with the next best to a fixed number."""
+    names = space.names
+    ranker = ScaleRanker(space, vector[None], method, min_probability=0)
+    rows = [names.index(score.scale) for score in shown.scales] + ranker.telling(0, 2 * OPTIONS)
+    return list(dict.fromkeys(rows))[:OPTIONS]
+
+
 def _scale_question(
-    space: Space, shown: _Explanation, scores: np.ndarray, rng: np.random.Generator
+    space: Space, top: list[int], scores: np.ndarray, rng: np.random.Generator
 ) -> tuple[pl.DataFrame, Iterator[dict[str, Any]]]:
     """The model's five scales and five from the half with the smallest scores, shuffled."""
-    names = space.names
-    top = [names.index(score.scale) for score in shown.scales[:CHOSEN]]
-    others = [row for row in np.argsort(np.abs(scores), kind="stable") if row not in top]
-    drawn = rng.choice(others[: len(scores) // 2], OPTIONS - CHOSEN, replace=False)
+    names, pool = space.names, scores[: len(space.core_rows)] if space.selective else scores
+    others = [row for row in np.argsort(np.abs(pool), kind="stable") if row not in top]
+    drawn = rng.choice(others[: len(pool) // 2], OPTIONS - CHOSEN, replace=False)
     rows = rng.permutation([*top, *drawn]).tolist()
     sheet = describe(space.scales[row] for row in rows).drop("scale")
     answers = (
@@ -153,8 +162,9 @@ def _two_senses(lens: ExplanationSource, term: Term, shown: _Explanation) -> Seq
     return [sense, max(others, key=lambda other: other.count)] if others else []
 
 
-def _profile(shown: _Explanation) -> str:
-    return "\n".join(f"{each.low} – {each.high}: {each.score:+.2f}" for each in shown.scales)
+def _profile(space: Space, rows: list[int], scores: np.ndarray) -> str:
+    scales = ((space.scales[row], scores[row]) for row in rows)
+    return "\n".join(f"{s.low.label} – {s.high.label}: {score:+.2f}" for s, score in scales)
 
 
 def _tell_gaps(terms: Sequence[Term], asked: int) -> None:

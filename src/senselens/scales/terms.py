@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from senselens import store
+from senselens.arrays import dequantise, quantise
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.examples import example_uses
@@ -61,11 +62,15 @@ class TermVectors:
         self.reference = ReferenceStatistics.of(space)
         self._known.update(zip(space.info["terms"], space.arrays["offsets"], strict=True))
 
-    def ship(self, kind: str, scales: Sequence[Scale]) -> None:
-        """Write the scales' vectors into the package, as its `poles` or its `composites`."""
+    def stored(self, scales: Sequence[Scale]) -> store.Stored:
+        """The scales' vectors, fresh from the model, as the package ships them."""
         wanted = self.wanted(scales)
-        stored = store.Stored(quantise(self.embed(wanted)), {"terms": list(wanted)})
-        store.save(store.shipped_path(kind), kind, self.source, stored)
+        return store.Stored(quantise(self.embed(wanted)), {"terms": list(wanted)})
+
+    def take(self, stored: store.Stored) -> None:
+        """Take vectors that `stored` made, except where a saved space has given its own."""
+        shipped = zip(stored.info["terms"], dequantise(stored.arrays), strict=True)
+        self._known = dict(shipped) | self._known
 
     def of_scales(self, scales: Sequence[Scale]) -> list[np.ndarray]:
         """For each scale, (terms, width) in the order of `Scale.terms`."""
@@ -84,7 +89,7 @@ class TermVectors:
         return np.array([known[key] for key in keys]).reshape(-1, self.embedder.encoder.width)
 
     def wanted(self, scales: Sequence[Scale]) -> Wanted:
-        poles = (pole for scale in scales for pole in (scale.low, scale.high))
+        poles = (pole for s in scales if self._has_terms(s) for pole in (s.low, s.high))
         parts = (part for pole in poles for term in pole.terms for part in self._parts(term, pole))
         return {term_key(term, widen=widen): (term, widen) for term, widen in parts}
 
@@ -120,6 +125,10 @@ class TermVectors:
             raise InputError(f"The model cannot read {quote(terms[row][0].word)}; leave it out.")
         return offsets
 
+    def _has_terms(self, scale: Scale) -> bool:
+        """A core scale's direction is fitted. Only as an axis of a basis are its poles read."""
+        return not scale.core or self._method == "basis"
+
     def _parts(self, term: Term, pole: Pole) -> list[tuple[Term, bool]]:
         """The term and, where examples are all that is known of it, its bare word.
 
@@ -142,8 +151,7 @@ class TermVectors:
         for widen in {widen for key, (_, widen) in wanted.items() if key not in self._known}:
             kind = self._unopened.get(widen)
             if kind and (stored := store.shipped(kind, self.source)):
-                shipped = dict(zip(stored.info["terms"], dequantise(stored.arrays), strict=True))
-                self._known = shipped | self._known
+                self.take(stored)
             self._unopened.pop(widen, None)
         return {key: wanted[key] for key in sorted(wanted.keys() - self._known.keys())}
 
@@ -176,16 +184,6 @@ def term_offsets(
         ]
         offset[:] = np.average(centred, axis=0, weights=[piece.weight for piece in readable])
     return offsets
-
-
-def quantise(vectors: np.ndarray) -> dict[str, np.ndarray]:
-    """Round to int8 by row, so that the poles of every antonym pair fit in the package."""
-    steps = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12) / 127
-    return {"codes": np.rint(vectors / steps).astype(np.int8), "steps": steps}
-
-
-def dequantise(arrays: dict[str, np.ndarray]) -> np.ndarray:
-    return arrays["codes"] * arrays["steps"]
 
 
 def examples_alone(embedder: Embedder, dictionary: Dictionary, term: Term) -> list[Evidence]:

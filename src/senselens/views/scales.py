@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from senselens.scales.core.table import WEAK_AGREEMENT
 from senselens.views.terminal import indented, plain, show_rendered
 
 if TYPE_CHECKING:
@@ -20,7 +21,10 @@ _WORDS_SHOWN = 8
 def show_found(found: pl.DataFrame) -> None:
     for row in found.iter_rows(named=True):
         why = row.get("match") or f"relevance {row['relevance']:.2f}"
-        lines = [(row[side], row[f"{side}_definition"]) for side in ("low", "high")]
+        if (agreement := row["held_out"]) is not None:
+            why += f" · agreement {agreement:.2f}" + ", weak" * (agreement < WEAK_AGREEMENT)
+        sides = ((row[side], row[f"{side}_definition"]) for side in ("low", "high"))
+        lines = [(word, definition) for word, definition in sides if word != definition]
         show_rendered(_block(row["scale"], why, lines))
 
 
@@ -30,6 +34,7 @@ def show_check(check: "CheckReport") -> None:
         duplicates = check.duplicates.filter(scale=row["scale"]).select("other", "correlation")
         nearest = ", ".join(f"{name} ({value:+.2f})" for name, value in duplicates.iter_rows())
         lines = [*_findings(row, evidence[row["scale"],]), ("nearest", nearest or "none")]
+        lines += _advice(check.advice.filter(scale=row["scale"]))
         show_rendered(
             Group(_block(row["scale"], "", [*lines, ("verdict", row["verdict"])]), Text())
         )
@@ -55,12 +60,22 @@ def _findings(row: dict[str, Any], evidence: pl.DataFrame) -> Iterator[tuple[str
     if row["accuracy"] is not None:
         yield "left out", f"{_interval(row, 'accuracy', '.0%')} of words find their pole"
         yield "split-half", f"{row['split_half']:.2f}"
+    if row["held_out"] is not None:
+        yield "agreement", f"{row['held_out']:.2f}, Spearman, on words left out"
     if (misplaced := evidence.filter(pl.col("margin") < 0).sort("margin")).height:
         yield "misplaced", _some(misplaced)
     if row.get("rated") is not None:
         known = row["agreement_low"] is not None
         value = _interval(row, "agreement", ".2f") if known else "not assessable"
         yield "ratings", f"{value}, Spearman, over {row['rated']:,} items outside the poles"
+
+
+def _advice(advice: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    for row in advice.filter(action="replace").iter_rows(named=True):
+        yield "other sense", f"for {row['word']}, try {row['sense']} ({row['definition']})"
+    for side in ("low", "high"):
+        if (words := advice.filter(action="add", pole=side)).height:
+            yield f"add to {side}", _some(words)
 
 
 def _interval(row: dict[str, Any], name: str, form: str) -> str:

@@ -67,9 +67,10 @@ def _explanation(result: Explanation) -> Iterator[RenderableType]:
     yield Text()
     yield _heading("Definitions", "from the whole dictionary" if result.open else "")
     yield from _definitions(result, len(result.definitions))
-    if not result.scales:
-        return
     yield Text()
+    if not result.scales:
+        yield from _no_scales("No scale clearly applies to this use")
+        return
     yield _heading("Scales", _unit(result))
     reach = _reach(result, [scale.score for scale in result.scales])
     table = _scale_table(["score"])
@@ -86,9 +87,10 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
         yield Text()
     verdict = "Same sense" if result.same_sense else "Different senses"
     yield _heading(verdict, f"{result.same_sense_probability:.0%} likely to be the same")
-    if not result.scales:
-        return
     yield Text()
+    if not result.scales:
+        yield from _no_scales("No scale clearly applies to either use")
+        return
     yield _heading("Scales", _unit(result.first))
     reach = _reach(result.first, [x for s in result.scales for x in (s.first, s.second)])
     table = _scale_table(["A", "B"])
@@ -97,6 +99,11 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
         scores = (_score(result.first, score) for score in (scale.first, scale.second))
         table.add_row(low, _track(scale.first / reach, scale.second / reach), high, *scores)
     yield indented(table)
+
+
+def _no_scales(reason: str) -> Iterator[RenderableType]:
+    yield _heading("Scales", "")
+    yield indented(Text(f"{reason}; --scale shows any that you name."))
 
 
 def _layers(result: LayerScores) -> Iterator[RenderableType]:

@@ -1,6 +1,7 @@
 """What the page shows of one use, or of several side by side."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from senselens.results import Comparison, Explanation
 from senselens.text.uses import Use
@@ -25,7 +26,10 @@ def scene(explorer: Explorer, view: View) -> Scene:
     uses = [explorer.locate(target) for target in view.uses]
     pairs = [explorer.compare([use, uses[-1]], view) for use in uses[:-1]]
     if not view.scales and (view.layer is not None or len(uses) > 2):
-        view = view.model_copy(update={"scales": _telling(explorer, uses[-1], pairs, view)})
+        # Where none applies, the first default scales stand in.
+        default = tuple(scale.name for scale in explorer.lens.catalogue.named()[: view.top])
+        scales = _telling(explorer, uses[-1], pairs, view) or default
+        view = view.model_copy(update={"scales": scales})
 
     if len(uses) == 2:
         both = pairs[0] if view.layer is None else explorer.compare(uses, view, view.layer)
@@ -48,5 +52,5 @@ def _telling(explorer: Explorer, use: Use, pairs: list[Comparison], view: View) 
     """Scales to hold fixed: the use's own, or in turn those that set it apart from each other."""
     if not pairs:
         return tuple(scale.scale for scale in explorer.explain([use], view)[0].scales)
-    ranks = zip(*(pair.scales for pair in pairs), strict=True)
-    return tuple(dict.fromkeys(scale.scale for rank in ranks for scale in rank))[: view.top]
+    ranks = zip_longest(*(pair.scales for pair in pairs))
+    return tuple(dict.fromkeys(s.scale for rank in ranks for s in rank if s))[: view.top]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from senselens.scales.composites import is_built_in
+from senselens.scales.core.labels import as_rated_list
 from senselens.scales.scale import Pole, Scale
 
 _RECORDED = 20
@@ -18,7 +19,10 @@ _SCHEMA = pl.Schema(
 
 
 def long_form(scales: Iterable[Scale]) -> pl.DataFrame:
-    """A row for each term, with its sense key. Examples stand one a line, in [brackets]."""
+    """A row for each term, with its sense key. Examples stand one a line, in [brackets].
+
+    A core scale is written as the senses that are graded on it.
+    """
     rows = [
         (
             scale.name,
@@ -30,7 +34,7 @@ def long_form(scales: Iterable[Scale]) -> pl.DataFrame:
             term.rating,
             term.stage,
         )
-        for scale in scales
+        for scale in map(as_rated_list, scales)
         for side, pole in scale.poles.items()
         for term in pole.terms
     ]
@@ -45,13 +49,15 @@ def pole_record(scales: Iterable[Scale]) -> dict[str, dict[str, list[str]]]:
     A built-in scale's long list is cut short, since the package's version names it.
     """
     return {
-        scale.name: {side: _keys(p, cut=is_built_in(scale)) for side, p in scale.poles.items()}
+        scale.name: {side: _keys(pole, scale) for side, pole in scale.poles.items()}
         for scale in scales
     }
 
 
-def _keys(pole: Pole, *, cut: bool) -> list[str]:
+def _keys(pole: Pole, scale: Scale) -> list[str]:
     keys = [term.sense.key if term.sense else term.word for term in pole.terms]
-    if cut and len(keys) > _RECORDED:
+    if scale.core or scale.borrows:
+        keys.append("with the core's labelled senses")
+    elif len(keys) > _RECORDED and is_built_in(scale):
         keys[_RECORDED:] = [f"and {len(keys) - _RECORDED} more"]
     return keys

@@ -29,14 +29,16 @@ def save_space(
     source: store.Source,
     scales: Sequence[Scale],
     offsets: Mapping[str, np.ndarray],
-    reference: store.Stored,
+    shared: store.Stored,
 ) -> None:
+    """`shared` holds the reference sample and, if a scale needs them, the core's directions."""
     described = [
-        {"name": scale.name, **{side: _described(pole) for side, pole in scale.poles.items()}}
+        {"name": scale.name, "borrows": scale.borrows}
+        | {side: _described(pole) for side, pole in scale.poles.items()}
         for scale in scales
     ]
-    arrays = reference.arrays | {"offsets": np.array(list(offsets.values()))}
-    info = {"scales": described, "terms": list(offsets)}
+    arrays = shared.arrays | {"offsets": np.array(list(offsets.values()), np.float32)}
+    info = shared.info | {"scales": described, "terms": list(offsets)}
     store.save(path, KIND, source, store.Stored(arrays, info))
 
 
@@ -44,7 +46,12 @@ def saved_scales(path: Path, dictionary: Dictionary) -> list[Scale]:
     """The scales alone, which need no model."""
     info = store.load(path, KIND, {"dictionary": dictionary.identity}).info
     return [
-        Scale(scale["name"], _pole(scale["low"], dictionary), _pole(scale["high"], dictionary))
+        Scale(
+            scale["name"],
+            _pole(scale["low"], dictionary),
+            _pole(scale["high"], dictionary),
+            scale.get("borrows", False),
+        )
         for scale in info["scales"]
     ]
 
@@ -61,7 +68,7 @@ def _described(pole: Pole) -> dict[str, Any]:
         }
         for term in pole.terms
     ]
-    return {"label": pole.label, "terms": terms}
+    return {"label": pole.label, "terms": terms, "core": pole.core, "synonyms": pole.synonyms}
 
 
 def _pole(described: dict[str, Any], dictionary: Dictionary) -> Pole:
@@ -76,4 +83,5 @@ def _pole(described: dict[str, Any], dictionary: Dictionary) -> Pole:
         )
         for term in described["terms"]
     )
-    return Pole(described["label"], tuple(terms))
+    core, synonyms = described.get("core", ""), tuple(described.get("synonyms", ()))
+    return Pole(described["label"], tuple(terms), core, synonyms)

@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from senselens.studies.results import Probe
 
 MAX_PANELS = 24
+NO_SCALES = "No scale clearly applies; name some to see them."
 _DOT = 16
 # Standard scores share a least reach, so that the bars of two charts compare.
 _REACH = {"projection": 4.0, "basis": 0.0}
 
 
 def profile(use: Explanation) -> Chart:
-    return parts.finish(_bars(use), _text(use, 130), _definition(use))
+    remarks = [_definition(use), *[NO_SCALES] * (not use.scales)]
+    return parts.finish(_bars(use), _text(use, 130), *remarks)
 
 
 def profiles(uses: Sequence[Explanation]) -> Chart:
@@ -49,6 +51,7 @@ def comparison(result: Comparison) -> Chart:
         _dots(result.scales, _legend(uses), scores, result.first.method),
         _subject(uses),
         *(f"{x}: {_definition(use)}" for x, use in zip("AB", uses, strict=True) if use.definitions),
+        *[NO_SCALES] * (not result.scales),
     )
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from senselens.errors import InputError
 from senselens.results import OnScale
 from senselens.scales.check import check
+from senselens.scales.core.labels import as_rated_list
 from senselens.scales.files.export import long_form
 from senselens.scales.search import describe, search, search_by_meaning
 from senselens.web import commands
@@ -27,12 +28,13 @@ class Found:
 
 @dataclass(frozen=True)
 class Checked:
-    """The rows of the three tables of `senselens scales check`."""
+    """The rows of the tables of `senselens scales check`."""
 
     summary: dict[str, Any]
     evidence: list[dict[str, Any]]
     """With each `sense`'s name. Of a long list, the words with the smallest margins."""
     duplicates: list[dict[str, Any]]
+    advice: list[dict[str, Any]]
     command: str
 
 
@@ -61,12 +63,14 @@ def routes(explorer: Explorer) -> APIRouter:
             raise InputError(f"{body.scale} names several scales; check one at a time.")
         found = check(lens, scales)
         evidence = found.evidence.fill_nan(None).sort("margin", maintain_order=True)
-        names = {term.sense.key: term.sense.name for term in scales[0].terms if term.sense}
+        terms = as_rated_list(scales[0]).terms
+        names = {term.sense.key: term.sense.name for term in terms if term.sense}
         rows = evidence.head(2 * MAX_WORDS).to_dicts()
         checked = Checked(
             found.table.fill_nan(None).row(0, named=True),
             [row | {"sense": names.get(row["sense_key"])} for row in rows],
             found.duplicates.drop_nans().to_dicts(),
+            found.advice.to_dicts(),
             commands.for_check(lens, (body.scale,)),
         )
         return as_json(checked)

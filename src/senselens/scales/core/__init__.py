@@ -1,0 +1,1 @@
+"""The core: everyday scales that are fitted to thousands of labelled senses."""
