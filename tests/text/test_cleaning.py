@@ -50,3 +50,9 @@ def test_a_target_keeps_its_place_both_ways(before, after):
     use = cleaned_use(Use(text, *span))
     assert use.target == "flower"
     assert clean(text).to_written(use.start, use.end) == span
+
+
+@pytest.mark.parametrize("piece", ["&lt;a b=", "&lt;!--", "<script>", "<!--", "<a b=c "])
+def test_unclosed_markup_is_text_however_much_there_is(piece):
+    assert not clean(piece.replace("&lt;", "<") * 50_000).written
+    assert clean(piece * 20_000).text == piece.replace("&lt;", "<") * 20_000

@@ -28,13 +28,12 @@ _BLOCK_TAGS = (
     "article|blockquote|body|br|center|dd|div|dl|dt|figcaption|figure|footer|h[1-6]|head|header|hr"
     "|html|iframe|img|li|link|meta|nav|ol|p|pre|section|table|tbody|td|th|thead|title|tr|ul"
 )
-_ATTRIBUTES = r"""(?:\s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'|(?:(?!&gt;)[^\s<>])++))*+\s*+/?"""
-_MARKUP = (
-    rf"(?:/?(?:{_INLINE_TAGS}|(?P<block>{_BLOCK_TAGS})){_ATTRIBUTES}(?:>|&gt;)"
-    rf"|(?:script|style){_ATTRIBUTES}>[^<]*+</(?:script|style)>|!--[^<]*?-->|!doctype[^<>]*+>)"
-)
+_VALUE = r"""(?:"[^"<]{0,2000}+"|'[^'<]{0,2000}+'|(?:(?!&[lg]t;)[^\s<>])++)"""
+_ATTRIBUTES = rf"(?:\s++[\w:-]++={_VALUE}){{0,30}}+\s*+/?"
+_TAG = rf"/?(?:{_INLINE_TAGS}|(?P<block>{_BLOCK_TAGS})){_ATTRIBUTES}"
+_HIDDEN = rf"(?:script|style){_ATTRIBUTES}>[^<]*+</(?:script|style)|!--[^<]*?--|!doctype[^<>]*+"
 # Every pattern opens with a literal sign, which lets the engine skip ahead to it.
-_TAGS = {opening: re.compile(f"{opening}(?i:{_MARKUP})") for opening in ("<", "&lt;")}
+_TAGS = {"<": re.compile(f"<(?i:{_TAG}|{_HIDDEN})>"), "&": re.compile(f"&lt;(?i:{_TAG})(?:>|&gt;)")}
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]{2,31};)")
 _BREAK = r"[ \t]*+\r?\n[ \t]*+"
 _HYPHEN = re.compile(rf"-(?=\s)(?<=[^\W\d_]-)(?:({_BREAK})|[ \r])([^\W\d_]+)")
@@ -110,7 +109,7 @@ def addresses(text: str) -> list[Span]:
 
 def _edits(text: str) -> Iterator[_Edit]:
     for opening, pattern in _TAGS.items():
-        for tag in pattern.finditer(text) if opening[0] in text else ():
+        for tag in pattern.finditer(text) if opening in text else ():
             yield *tag.span(), " " if tag["block"] else ""
     if "&" in text:
         for entity in _ENTITY.finditer(text):
