@@ -87,15 +87,17 @@ class Lens(Pipeline):
         *,
         span: Span | None = None,
         scales: ScaleNames = None,
+        reading: str = "word",
         top: int = 5,
         open: bool = False,
     ) -> Explanation:
         """A target's `top` definitions, and its `top` most telling scales or those named.
 
         With `open`, definitions come from the whole dictionary and not only from the word's entry.
+        With the `reading` of `framing`, the scales show what the sentence says of the target.
         """
         use = one_use(text, self.dictionary.forms, word=word, span=span)
-        return self.explain_all([use], scales=scales, top=top, open=open)[0]
+        return self.explain_all([use], scales=scales, reading=reading, top=top, open=open)[0]
 
     @overload
     def explain_all(
@@ -104,6 +106,7 @@ class Lens(Pipeline):
         word: str | None = None,
         *,
         scales: ScaleNames = None,
+        reading: str = "word",
         top: int = 5,
         open: bool = False,
         frame: Literal[False] = False,
@@ -115,6 +118,7 @@ class Lens(Pipeline):
         word: str | None = None,
         *,
         scales: ScaleNames = None,
+        reading: str = "word",
         top: int = 5,
         open: bool = False,
         frame: Literal[True],
@@ -125,6 +129,7 @@ class Lens(Pipeline):
         word: str | None = None,
         *,
         scales: ScaleNames = None,
+        reading: str = "word",
         top: int = 5,
         open: bool = False,
         frame: bool = False,
@@ -134,7 +139,7 @@ class Lens(Pipeline):
         With `frame`, a Polars frame with a row for each use and scale, and the best definition.
         """
         uses = find_uses(texts, self.dictionary.forms, word=word)
-        explainer = self._explainer(scales, top, open)
+        explainer = self._explainer(scales, reading, top, open)
         explained = explainer.explain(uses, self._states(uses, explainer.layers))
         return tidy(explained) if frame else explained
 
@@ -145,26 +150,33 @@ class Lens(Pipeline):
         word: str | None = None,
         *,
         scales: ScaleNames = None,
+        reading: str = "word",
         top: int = 5,
         open: bool = False,
     ) -> Comparison:
         """Two uses' definitions, and the scales on which they differ most or those named."""
         uses = [one_use(text, self.dictionary.forms, word=word) for text in (first, second)]
-        explainer = self._explainer(scales, top, open)
+        explainer = self._explainer(scales, reading, top, open)
         return explainer.compare(uses, self._states(uses, explainer.layers))
 
     def across_layers(
-        self, text: str | Use, word: str | None = None, *, scales: ScaleNames = None, top: int = 5
+        self, text: str | Use, word: str | None = None, *, scales: ScaleNames = None, reading: str = "word", top: int = 5
     ) -> LayerScores:
         """A target's scores at every layer, on the scales that `explain` would show."""
         use = one_use(text, self.dictionary.forms, word=word)
         if scales is None:
             # Where there are none to show, asking for all says why.
-            scales = [shown.scale for shown in self.explain(use, top=top).scales] or "all"
+            shown = self.explain(use, reading=reading, top=top).scales
+            scales = [each.scale for each in shown] or ("all" if reading == "word" else "valence")
         layers = self.encoder.layers("all")
-        spaces = self.builder().at_layers(self.catalogue.named(scales), layers)
-        (states,) = self._states([use], layers)
-        return LayerScores.of(use, states, spaces, self.method)
+        spaces = self.builder_for(reading).at_layers(self.catalogue.named(scales), layers)
+        if reading == "framing":
+            from senselens.scales.framing.vectors import framing_vectors
+
+            (states,) = framing_vectors(self.encoder, [use], layers, strict=True).vectors
+        else:
+            (states,) = self._states([use], layers)
+        return LayerScores.of(use, states, spaces, self.method, reading)
 
     def embed(
         self,
@@ -198,10 +210,10 @@ class Lens(Pipeline):
         check_not_input([*self.settings.inputs, *tagged, method and method.word_vectors], [out])
         return train(self.encoder, self.dictionary, out, tagged=tagged, method=method)
 
-    def _explainer(self, scales: ScaleNames, top: int, open: bool) -> Explainer:
+    def _explainer(self, scales: ScaleNames, reading: str, top: int, open: bool) -> Explainer:
         from senselens.explainer import Explainer
 
-        return Explainer.of(self, scales, top=top, open=open)
+        return Explainer.of(self, scales, reading=reading, top=top, open=open)
 
     def _states(
         self, uses: Sequence[Use], layers: Sequence[int], *, average: bool = False

@@ -5,16 +5,18 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary, lens_dictionary
 from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.catalogue import Catalogue, ScaleNames
-from senselens.settings import DEFAULT_METHOD, DEFAULT_MODEL, POOLINGS, Settings, check_choice
+from senselens.settings import DEFAULT_METHOD, DEFAULT_MODEL, POOLINGS, READINGS, Settings, check_choice
 
 if TYPE_CHECKING:  # these import torch, which a study of stored scores does not need
     from senselens.definitions import Definer
     from senselens.encoder import Encoder
     from senselens.scales.builder import SpaceBuilder
+    from senselens.scales.framing.builder import FramingBuilder
     from senselens.scales.space import Space
 
 
@@ -97,12 +99,31 @@ class Pipeline:
             "method": self.method,
         }
 
-    def space(self, scales: ScaleNames = None, *, pooling: str = "target") -> Space:
+    @cached_property
+    def framing(self) -> FramingBuilder:
+        """What makes the spaces of the framing reading."""
+        from senselens.scales.framing.builder import FramingBuilder
+
+        return FramingBuilder(self.builder())
+
+    def space(
+        self, scales: ScaleNames = None, *, pooling: str = "target", reading: str = "word"
+    ) -> Space:
         """The named scales, or else the user's own or the built-in ones, as this model has them.
 
-        For whole texts, `pooling` is `mean` (of the tokens) or `first` (token).
+        For whole texts, `pooling` is `mean` (of the tokens) or `first` (token). A space for the
+        `reading` of `framing` scores what a text says of its target, and not the word itself.
         """
-        return self.builder(pooling).space(self.catalogue.named(scales))
+        return self.builder_for(reading, pooling).space(self.catalogue.named(scales))
+
+    def builder_for(self, reading: str, pooling: str = "target") -> SpaceBuilder | FramingBuilder:
+        """What makes the spaces of a reading."""
+        check_choice("reading", reading, READINGS)
+        if reading == "word":
+            return self.builder(pooling)
+        if pooling != "target":
+            raise InputError("Framing is read of a target, and a whole text has none.")
+        return self.framing
 
     def builder(self, pooling: str = "target") -> SpaceBuilder:
         """What makes the spaces of one way of pooling."""

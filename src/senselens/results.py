@@ -84,6 +84,8 @@ class Explanation(Displayed):
     poor_fit: bool
     """None of the word's listed senses fits well."""
     method: str
+    reading: str = "word"
+    """Whether the scales place the `word` itself, or its `framing` by the sentence."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -113,16 +115,17 @@ class LayerScores(Displayed):
     end: int
     scales: list[LayerProfile]
     method: str
+    reading: str = "word"
 
     @classmethod
-    def of(cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str) -> LayerScores:
+    def of(cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str, reading: str = "word") -> LayerScores:
         """`states` is (layers, width), with a space for each layer."""
         scores = np.array([space.scores(x) for space, x in zip(spaces, states, strict=True)])
         profiles = [
             LayerProfile(*OnScale.names(scale), profile)
             for scale, profile in zip(spaces[0].scales, scores.T.tolist(), strict=True)
         ]
-        return cls(use.text, use.target, use.start, use.end, profiles, method)
+        return cls(use.text, use.target, use.start, use.end, profiles, method, reading)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -136,6 +139,7 @@ def tidy(explanations: Sequence[Explanation]) -> pl.DataFrame:
         **{"use": int, "text": str, "target": str, "start": int, "end": int},
         **{"sense": str, "definition": str, "probability": float},
         **{"scale": str, "low": str, "high": str, "score": float, "relevance": float},
+        "reading": str,
     }
     rows = [
         vars(each) | best | shown | {"use": number}

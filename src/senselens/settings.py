@@ -11,6 +11,7 @@ from senselens.errors import InputError
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 DEFAULT_METHOD = "projection"
 POOLINGS = ("target", "mean", "first")
+READINGS = ("word", "framing")
 METHODS = ("projection", "basis")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 WORDNET, SUPPLEMENT = "wordnet", "supplement"

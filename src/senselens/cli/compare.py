@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from senselens.cli.explain import Open, Top, present
-from senselens.cli.options import AsJson, Plot, ScaleNames, Word, with_lens_options
+from senselens.cli.options import AsJson, Plot, Reading, ScaleNames, Word, with_lens_options
 from senselens.settings import Settings
 
 
@@ -17,6 +17,7 @@ def compare(
     word: Word = None,
     top: Top = 5,
     scale: ScaleNames = None,
+    reading: Reading = "word",
     open: Open = False,
     as_json: AsJson = False,
     plot: Plot = None,
@@ -27,6 +28,6 @@ def compare(
 
     check_plot(plot)
     lens = Lens.from_settings(settings)
-    comparison = lens.compare(first, second, word, scales=scale, top=top, open=open)
+    comparison = lens.compare(first, second, word, scales=scale, reading=reading, top=top, open=open)
     present(comparison, as_json)
     save_plot(comparison, plot)

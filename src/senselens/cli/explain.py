@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from senselens.cli.options import AsJson, Plot, ScaleNames, Word, with_lens_options
+from senselens.cli.options import AsJson, Plot, Reading, ScaleNames, Word, with_lens_options
 from senselens.errors import InputError
 from senselens.settings import Settings
 
@@ -24,6 +24,7 @@ def explain(
     word: Word = None,
     top: Top = 5,
     scale: ScaleNames = None,
+    reading: Reading = "word",
     open: Open = False,
     across_layers: Annotated[
         bool, typer.Option("--across-layers", help="Give the scores at every layer.")
@@ -41,9 +42,9 @@ def explain(
     lens = Lens.from_settings(settings)
     results: list[Any]
     if across_layers:
-        results = [lens.across_layers(texts[0], word, scales=scale, top=top)]
+        results = [lens.across_layers(texts[0], word, scales=scale, reading=reading, top=top)]
     else:
-        results = lens.explain_all(texts, word, scales=scale, top=top, open=open)
+        results = lens.explain_all(texts, word, scales=scale, reading=reading, top=top, open=open)
     for result in results:
         present(result, as_json)
     save_plot(results if len(results) > 1 else results[0], plot)

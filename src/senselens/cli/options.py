@@ -45,6 +45,14 @@ ScaleNames = Annotated[
     list[str] | None,
     typer.Option("--scale", "-s", metavar="S", help="A scale, as valence or bad:good. Repeatable."),
 ]
+Reading = Annotated[
+    str,
+    typer.Option(
+        "--reading",
+        metavar="word|framing",
+        help="The word as it is meant here, or what the text says of it.",
+    ),
+]
 Output = Annotated[
     Path | None,
     typer.Option(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from senselens.cli.finding import By, Input, with_finding_options
-from senselens.cli.options import Output, Plot, ScaleNames, with_lens_options
+from senselens.cli.options import Output, Plot, Reading, ScaleNames, with_lens_options
 from senselens.errors import InputError
 from senselens.settings import Settings
 
@@ -32,6 +32,7 @@ def score(
     file: Input,
     output: Output = None,
     scale: ScaleNames = None,
+    reading: Reading = "word",
     all_scales: Annotated[bool, typer.Option("--all-scales", help="Add every scale.")] = False,
     top: Annotated[
         int, typer.Option("--top", metavar="K", help="Add each row's K most telling scales.")
@@ -75,6 +76,7 @@ def score(
         file,
         scale,
         finding=finding,
+        reading=reading,
         all_scales=all_scales,
         top=top,
         vectors=vectors,

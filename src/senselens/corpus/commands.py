@@ -24,6 +24,7 @@ class _RunOptions(TypedDict, total=False):
 
 
 class _ScoreOptions(_RunOptions, total=False):
+    reading: str
     all_scales: bool
     vectors: bool
     mask: bool
@@ -58,6 +59,7 @@ def score(
     word: str | None = None,
     terms: FilePath | Iterable[str] | None = None,
     finding: Finding | None = None,
+    reading: str = "word",
     all_scales: bool = False,
     top: int = 0,
     vectors: bool = False,
@@ -73,11 +75,13 @@ def score(
 
     A pandas frame comes back as one. `word` and `terms` are short for those of `finding`. `top`
     adds each row's most telling scales, `all_scales` every scale, and `vectors` the vectors.
+    The `reading` is `word`, or `framing` for what each text says of its target.
     `mask` and `replace` hide the target from the model. `whole_text` scores texts, by the `mean` of
     their tokens or by the `first`, and `word_list` scores bare words.
     """
     task = ScoreTask(
         scales=scales,
+        reading=reading,
         all_scales=all_scales,
         top=top,
         vectors=vectors,

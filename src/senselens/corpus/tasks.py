@@ -15,7 +15,7 @@ from senselens.errors import InputError
 from senselens.pipeline import Pipeline
 from senselens.record import Record
 from senselens.scales.catalogue import ScaleNames
-from senselens.settings import check_choice
+from senselens.settings import READINGS, check_choice
 from senselens.tables import Table
 from senselens.text.uses import Use
 
@@ -50,6 +50,8 @@ class ScoreTask:
     """Without `scales`: the user's own scales if there are any, and else the built-in ones."""
 
     scales: ScaleNames = None
+    reading: str = "word"
+    """The `word` as it is meant here, or its `framing`: what the text says of it."""
     all_scales: bool = False
     """Add every other scale that the lens has."""
     top: int = 0
@@ -70,6 +72,12 @@ class ScoreTask:
         ways = self.mask, self.replace is not None, self.whole_text is not None, self.word_list
         if sum(ways) > 1:
             raise InputError("Give only one of `mask`, `replace`, `whole_text` and a word list.")
+        check_choice("reading", self.reading, READINGS)
+        if self.reading == "framing" and any(ways):
+            raise InputError(
+                "Framing reads what a text says of its target, which it hides itself, so it does "
+                "not go with `mask`, `replace`, `whole_text` or a word list; use `reading='word'`."
+            )
         if self.replace is not None and not self.replace.strip():
             raise InputError("The replacement is blank; give a word, or use `mask`.")
         if not 0 <= self.top <= MAX_TOP:

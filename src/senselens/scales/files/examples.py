@@ -10,6 +10,7 @@ from senselens.errors import TargetError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.tables import TableLike, open_table
 from senselens.text.search import TermSearch, tokens_of
+from senselens.text.sentences import in_its_sentence
 from senselens.text.targets import check_text, marked_uses, occurrences
 from senselens.text.uses import Use
 
@@ -52,7 +53,7 @@ def corpus_examples(
         hits = TermSearch(wanted, dictionary.forms_among(tokens_of(wanted))).find(texts)
         for row, start, end, word in hits.select("row", "start", "end", "term").iter_rows():
             if len(found[word]) < CORPUS_EXAMPLES:
-                use = _in_its_sentence(texts[row], start, end, dictionary.language)
+                use = in_its_sentence(texts[row], start, end, dictionary.language)
                 found[word].setdefault(use.text, use)
     return {word: list(uses.values()) for word, uses in found.items()}
 
@@ -72,16 +73,3 @@ def _sentences(line: str, language: str) -> Iterator[str]:
     for sentence in sentencex.segment(language, _LIST_MARK.sub("", line)):
         if sentence := _LIST_MARK.sub("", sentence).strip():
             yield sentence
-
-
-def _in_its_sentence(text: str, start: int, end: int, language: str) -> Use:
-    offset = max(0, start - 500)
-    near, first, last = text[offset : end + 500], 0, 0
-    for sentence in sentencex.segment(language, near):
-        last = near.find(sentence, last) + len(sentence)
-        if last <= start - offset:
-            first = last
-        elif last >= end - offset:
-            break
-    sentence = re.sub(r"\s", " ", near[first : max(last, end - offset)]).rstrip()
-    return Use(sentence, start - offset - first, end - offset - first)
