@@ -12,6 +12,8 @@ from senselens.lexicon.dictionary import Dictionary
 from senselens.pipeline import Pipeline
 from senselens.results import Comparison, Difference, Explanation, OnScale, ScaleScore
 from senselens.scales.catalogue import ScaleNames
+from senselens.scales.framing.builder import FramingBuilder
+from senselens.scales.framing.ranking import FramingRanker
 from senselens.scales.ranking import ScaleRanker, SenseGuide
 from senselens.scales.space import Space
 from senselens.text.uses import Use
@@ -27,7 +29,7 @@ class _Block:
     uses: Sequence[Use]
     states: np.ndarray
     listed: list[Ranking]
-    ranker: ScaleRanker
+    ranker: ScaleRanker | FramingRanker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,16 +45,25 @@ class Explainer:
     """Whether to choose the `top` scales, or to show all of the space in its order."""
     top: int
     open: bool
+    framing: FramingBuilder | None = None
+    """With it, the scales place what the sentence says of the target, and not `states`."""
 
     @classmethod
     def of(
-        cls, pipeline: Pipeline, scales: ScaleNames = None, *, top: int = 5, open: bool = False
+        cls,
+        pipeline: Pipeline,
+        scales: ScaleNames = None,
+        *,
+        reading: str = "word",
+        top: int = 5,
+        open: bool = False,
     ) -> "Explainer":
         """For the named scales, or else for up to `top` that describe the use."""
         if not isinstance(top, int | np.integer) or top < 1:
             raise InputError(f"`top` is {top!r}; it must be a whole number from 1.")
+        builder = pipeline.builder_for(reading)
         return cls(
-            space=pipeline.builder().offered if scales is None else pipeline.space(scales),
+            space=builder.offered if scales is None else pipeline.space(scales, reading=reading),
             scale_layers=pipeline.layers,
             definer=pipeline.definer,
             dictionary=pipeline.dictionary,
@@ -60,6 +71,7 @@ class Explainer:
             choose=scales is None,
             top=top,
             open=open,
+            framing=builder if isinstance(builder, FramingBuilder) else None,
         )
 
     @property
@@ -95,6 +107,10 @@ class Explainer:
             some = uses[first : first + _BLOCK]
             vectors, own = self._split(states[first : first + _BLOCK])
             listed = self.definer.rank(some, own, top=max(self.top, _PLAUSIBLE_SENSES))
+            if self.framing:
+                framed = self.framing.vectors(some, strict=True).vectors
+                yield _Block(some, own, listed, self.framing.ranker(self.space, framed))
+                continue
             chances = ({d.sense_key: d.probability for d in its.definitions} for its in listed)
             guides = [SenseGuide(self.dictionary, *its) for its in zip(some, chances, strict=True)]
             yield _Block(some, own, listed, ScaleRanker(self.space, vectors, self.method, guides))
@@ -117,6 +133,7 @@ class Explainer:
                 open=senses.open,
                 poor_fit=senses.poor_fit,
                 method=self.method,
+                reading="framing" if self.framing else "word",
             )
             for use, senses, scales, synonyms in zip(*readings, strict=True)
         ]

@@ -160,7 +160,13 @@ class Lens(Pipeline):
         return explainer.compare(uses, self._states(uses, explainer.layers))
 
     def across_layers(
-        self, text: str | Use, word: str | None = None, *, scales: ScaleNames = None, reading: str = "word", top: int = 5
+        self,
+        text: str | Use,
+        word: str | None = None,
+        *,
+        scales: ScaleNames = None,
+        reading: str = "word",
+        top: int = 5,
     ) -> LayerScores:
         """A target's scores at every layer, on the scales that `explain` would show."""
         use = one_use(text, self.dictionary.forms, word=word)

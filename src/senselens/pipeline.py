@@ -10,7 +10,14 @@ from senselens.lexicon.dictionary import Dictionary, lens_dictionary
 from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.catalogue import Catalogue, ScaleNames
-from senselens.settings import DEFAULT_METHOD, DEFAULT_MODEL, POOLINGS, READINGS, Settings, check_choice
+from senselens.settings import (
+    DEFAULT_METHOD,
+    DEFAULT_MODEL,
+    POOLINGS,
+    READINGS,
+    Settings,
+    check_choice,
+)
 
 if TYPE_CHECKING:  # these import torch, which a study of stored scores does not need
     from senselens.definitions import Definer

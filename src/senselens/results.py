@@ -118,7 +118,14 @@ class LayerScores(Displayed):
     reading: str = "word"
 
     @classmethod
-    def of(cls, use: Use, states: np.ndarray, spaces: Sequence[Space], method: str, reading: str = "word") -> LayerScores:
+    def of(
+        cls,
+        use: Use,
+        states: np.ndarray,
+        spaces: Sequence[Space],
+        method: str,
+        reading: str = "word",
+    ) -> LayerScores:
         """`states` is (layers, width), with a space for each layer."""
         scores = np.array([space.scores(x) for space, x in zip(spaces, states, strict=True)])
         profiles = [

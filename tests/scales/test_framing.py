@@ -94,7 +94,9 @@ def test_ones_own_scales_are_offered_where_they_stand_out():
 
 
 def test_explain_shows_what_is_said_or_that_nothing_is(run):
-    said = json.loads(run("explain", "[God] is cruel and evil.", "--reading", "framing", "--json").out)
+    said = json.loads(
+        run("explain", "[God] is cruel and evil.", "--reading", "framing", "--json").out
+    )
     assert said["reading"] == "framing"
     assert "cruel" in [scale["low"] for scale in said["scales"] if scale["score"] < 0]
     silent = run("explain", "It was sent to [the committee] last week.", "--reading", "framing")
@@ -110,7 +112,9 @@ def test_every_command_gives_the_same_scores(lens):
     assert scored["valence"].to_list() == pytest.approx([both.first, both.second], abs=0.03)
     assert scored["valence"].to_numpy() == pytest.approx(by_hand[:, 0], abs=1e-4)
     assert scored["top_1"][0] == lens.explain(texts[0], reading="framing").scales[0].scale
-    assert ScoreTask(scales="valence", reading="framing").reader(lens).record["reading"] == "framing"
+    assert (
+        ScoreTask(scales="valence", reading="framing").reader(lens).record["reading"] == "framing"
+    )
 
 
 def test_resampled_poles_give_nearby_directions(lens):
@@ -141,7 +145,9 @@ def test_a_layer_scores_alone_as_it_does_among_others(tiny_model, few_sentences)
     alone = Lens(model, precision="fp32", layers=2)
     (among,) = alone.across_layers(text, **options).scales
     scorer = ScoreTask(**options).reader(alone)
-    assert alone.explain(text, **options).scales[0].score == pytest.approx(among.scores[2], abs=0.01)
+    assert alone.explain(text, **options).scales[0].score == pytest.approx(
+        among.scores[2], abs=0.01
+    )
     assert scorer.at_layers(marked_uses(text), [0, 1, 2, 3]).ravel() == pytest.approx(among.scores)
 
 
@@ -160,15 +166,15 @@ def test_the_basis_and_unknown_readings_are_refused(tiny_model, tiny_lens):
         tiny_lens.explain("A [wave].", reading="tone")
 
 
-_TEXT = st.text(st.sampled_from("ab Z.!\n\t\"é好。-"), max_size=300)
+_TEXT = st.text(st.sampled_from('ab Z.!\n\t"é好。-'), max_size=300)
 
 
 @given(_TEXT, _TEXT)
 def test_every_span_holds_the_hidden_target_in_one_short_text(before, after):
-    spans = spans_of(Use(f"{before}secret{after}", len(before), len(before) + 6), "<M>", "Go: ")
+    spans = spans_of(Use(f"{before}secret{after}", len(before), len(before) + 6), "<M>")
     ((text,),) = {(span.text,) for span in spans}
     assert "secret" not in text
-    assert all("<M>" in text[slice(*span.part)] and span.part[0] >= 4 for span in spans)
+    assert all("<M>" in text[slice(*span.part)] for span in spans[:-1])
 
 
 def test_a_text_without_sentences_is_cut_to_a_window():

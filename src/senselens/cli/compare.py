@@ -28,6 +28,8 @@ def compare(
 
     check_plot(plot)
     lens = Lens.from_settings(settings)
-    comparison = lens.compare(first, second, word, scales=scale, reading=reading, top=top, open=open)
+    comparison = lens.compare(
+        first, second, word, scales=scale, reading=reading, top=top, open=open
+    )
     present(comparison, as_json)
     save_plot(comparison, plot)

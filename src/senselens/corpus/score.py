@@ -1,6 +1,7 @@
 """The columns that `score` adds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,8 @@ from senselens.pipeline import Pipeline
 from senselens.progress import notice, progress
 from senselens.record import Record
 from senselens.scales.files.export import pole_record
+from senselens.scales.framing.ranking import FramingRanker
+from senselens.scales.framing.vectors import framing_vectors
 from senselens.scales.ranking import ScaleRanker
 from senselens.scales.space import Space
 from senselens.scales.words import NOTICE, word_vectors
@@ -35,13 +38,14 @@ class Scorer:
     def __init__(self, task: ScoreTask, lens: Pipeline) -> None:
         self._task, self._lens = task, lens
         self._stand_in = _mask_token(lens) if task.mask else task.replace
-        self.space = lens.space(task.scales, pooling=task.pooling)
+        self._is_framing = task.reading == "framing"
+        self.builder = lens.builder_for(task.reading, task.pooling)
+        self.space = lens.space(task.scales, pooling=task.pooling, reading=task.reading)
         self._spaces = [self.space]
-        self.builder = lens.builder(task.pooling)
         if task.all_scales:
             self._spaces.append(self.builder.whole)
         self._names = list(dict.fromkeys(name for space in self._spaces for name in space.names))
-        reads_word = task.has_targets and self._stand_in is None
+        reads_word = task.has_targets and self._stand_in is None and not self._is_framing
         self._explainer = Explainer.of(lens, top=task.top) if task.top and reads_word else None
         if task.word_list:
             notice(NOTICE)
@@ -51,6 +55,7 @@ class Scorer:
         task = self._task
         return {
             "command": "score",
+            "reading": task.reading,
             "pooling": task.pooling,
             "scales": self._names,
             "poles": pole_record(self.space.scales),
@@ -84,12 +89,19 @@ class Scorer:
         with progress("Reading uses", len(uses)) as advance:
             for first in range(0, len(uses), _BLOCK):
                 part = slice(first, first + _BLOCK)
-                readings = list(map(self._reading, uses[part]))
-                states = read_vectors(self._lens.encoder, readings, layers).vectors
+                states = self._vectors(uses[part], layers).vectors
                 for place, space in enumerate(spaces):
                     scores[place, part] = space.scores(states[:, place])
-                advance(len(readings))
+                advance(len(states))
         return scores
+
+    def _vectors(
+        self, uses: Sequence[Use], layers: Sequence[int], *, average: bool = False
+    ) -> Pooled:
+        encoder = self._lens.encoder
+        if self._is_framing:
+            return framing_vectors(encoder, uses, layers, average=average)
+        return read_vectors(encoder, list(map(self._reading, uses)), layers, average=average)
 
     def _reading(self, use: Use) -> Reading:
         if self._stand_in is None:
@@ -103,7 +115,12 @@ class Scorer:
         if self._explainer:
             return _top_as_explained(self._explainer, uses, np.nan_to_num(states))
         vectors = np.nan_to_num(pooled.vectors)
-        return _top_by_vector(self.builder.offered, vectors, self._task.top, self._lens.method)
+        rank = (
+            self._lens.framing.ranker
+            if self._is_framing
+            else partial(ScaleRanker, method=self._lens.method)
+        )
+        return _top_by_vector(self.builder.offered, vectors, self._task.top, rank)
 
     def _pool(self, uses: Sequence[Use]) -> tuple[Pooled, np.ndarray]:
         """The vectors, and the separate layers' states where the explainer needs them."""
@@ -115,10 +132,9 @@ class Scorer:
             return Pooled(
                 vectors, dict.fromkeys(unread, "the model cannot read this word")
             ), nothing
-        readings = [self._reading(use) for use in uses]
         if self._explainer is None:
-            return read_vectors(lens.encoder, readings, lens.layers, average=True), nothing
-        states = read_vectors(lens.encoder, readings, self._explainer.layers)
+            return self._vectors(uses, lens.layers, average=True), nothing
+        states = self._vectors(uses, self._explainer.layers)
         own = [self._explainer.layers.index(layer) for layer in lens.layers]
         return Pooled(states.vectors[:, own].mean(axis=1), states.problems), states.vectors
 
@@ -142,11 +158,16 @@ def _top_as_explained(explainer: Explainer, uses: Sequence[Use], states: np.ndar
     return [[(s.scale, s.score) for s in scales] for scales in explainer.scales(uses, states)]
 
 
-def _top_by_vector(space: Space, vectors: np.ndarray, count: int, method: str) -> list[Top]:
+def _top_by_vector(
+    space: Space,
+    vectors: np.ndarray,
+    count: int,
+    rank: Callable[[Space, np.ndarray], ScaleRanker | FramingRanker],
+) -> list[Top]:
     """For a vector that stands for no word in one sense, such as a whole text's."""
     names, tops = space.names, []
     for first in range(0, len(vectors), _BLOCK):
-        placed = ScaleRanker(space, vectors[first : first + _BLOCK], method)
+        placed = rank(space, vectors[first : first + _BLOCK])
         tops += [
             [(names[row], scores[row]) for row in placed.telling(use, count)]
             for use, scores in enumerate(placed.scores)

@@ -14,10 +14,19 @@ from senselens.scales.catalogue import Catalogue
 from senselens.scales.check import held_out
 from senselens.scales.core import fitted
 from senselens.scales.embedder import Embedder
+from senselens.scales.framing import fit as framing
 from senselens.scales.reference import measure
 from senselens.settings import Settings
 
-KINDS = ("reference", "poles", "composites", fitted.KIND, fitted.SENSES_KIND, fitted.LAYERS_KIND)
+KINDS = (
+    "reference",
+    "poles",
+    "composites",
+    fitted.KIND,
+    fitted.SENSES_KIND,
+    fitted.LAYERS_KIND,
+    framing.KIND,
+)
 
 
 def rebuild(kinds: Sequence[str] = KINDS) -> None:
@@ -43,6 +52,9 @@ def _built(kind: str, builder: SpaceBuilder) -> tuple[store.Source, store.Stored
         return builder.core.source, builder.core.fit()
     if kind == fitted.SENSES_KIND:
         return fitted.senses_source(), fitted.fit_senses()
+    if kind == framing.KIND:
+        examples = framing.TrainingSet.read(embedder.encoder, [embedder.layers])
+        return framing.source(embedder.encoder, embedder.layers), examples.fit(0)
     with builder.by_layer(embedder.encoder.layers("all")) as builders:
         stored = fitted.stored_by_layer([each.core for each in builders])
     return builder.core.source | {"layers": "each"}, stored

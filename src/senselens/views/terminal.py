@@ -69,9 +69,13 @@ def _explanation(result: Explanation) -> Iterator[RenderableType]:
     yield from _definitions(result, len(result.definitions))
     yield Text()
     if not result.scales:
-        yield from _no_scales("No scale clearly applies to this use")
+        yield from _no_scales(
+            result,
+            "No scale clearly applies to this use",
+            "The sentence says nothing clear of its target",
+        )
         return
-    yield _heading("Scales", _unit(result))
+    yield _heading(_title(result), _unit(result))
     reach = _reach(result, [scale.score for scale in result.scales])
     table = _scale_table(["score"])
     for scale in result.scales:
@@ -89,9 +93,13 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
     yield _heading(verdict, f"{result.same_sense_probability:.0%} likely to be the same")
     yield Text()
     if not result.scales:
-        yield from _no_scales("No scale clearly applies to either use")
+        yield from _no_scales(
+            result.first,
+            "No scale clearly applies to either use",
+            "The sentences do not clearly differ in what they say of their targets",
+        )
         return
-    yield _heading("Scales", _unit(result.first))
+    yield _heading(_title(result.first), _unit(result.first))
     reach = _reach(result.first, [x for s in result.scales for x in (s.first, s.second)])
     table = _scale_table(["A", "B"])
     for scale in result.scales:
@@ -101,15 +109,16 @@ def _comparison(result: Comparison) -> Iterator[RenderableType]:
     yield indented(table)
 
 
-def _no_scales(reason: str) -> Iterator[RenderableType]:
-    yield _heading("Scales", "")
+def _no_scales(use: Explanation, of_word: str, of_framing: str) -> Iterator[RenderableType]:
+    yield _heading(_title(use), "")
+    reason = of_framing if use.reading == "framing" else of_word
     yield indented(Text(f"{reason}; --scale shows any that you name."))
 
 
 def _layers(result: LayerScores) -> Iterator[RenderableType]:
     yield _marked(result)
     yield Text()
-    yield _heading("Scales by layer", _unit(result))
+    yield _heading(f"{_title(result)} by layer", _unit(result))
     table = Table(Column("layer", justify="right"), box=None, header_style="dim", pad_edge=False)
     for scale in result.scales:
         header = Text("\n").join([plain(f"- {scale.low}"), plain(f"+ {scale.high}")])
@@ -144,10 +153,15 @@ def _heading(title: str, remark: str) -> Text:
     return Text.assemble((title, "bold"), (f" · {remark}" if remark else "", "dim"))
 
 
+def _title(use: Explanation | LayerScores) -> str:
+    return "Framing" if use.reading == "framing" else "Scales"
+
+
 def _unit(use: Explanation | LayerScores) -> str:
     if use.method == "basis":
         return "SensePOLAR's coordinates"
-    return "in standard deviations from an average word"
+    zero = "a neutral mention" if use.reading == "framing" else "an average word"
+    return f"in standard deviations from {zero}"
 
 
 def _reach(use: Explanation, scores: Sequence[float]) -> float:

@@ -90,13 +90,6 @@ def load_maps(encoder: Encoder, mixes: Sequence[tuple[int, ...]]) -> list[Framin
     return [FramingMap.of(load(place)) for place in range(len(mixes))]
 
 
-def ship(encoder: Encoder) -> None:
-    """Write the map of the model's default layers into the package."""
-    layers = encoder.layers()
-    stored = TrainingSet.read(encoder, [layers]).fit(0)
-    store.save(store.shipped_path(KIND), KIND, source(encoder, layers), stored)
-
-
 def source(encoder: Encoder, layers: Sequence[int]) -> dict[str, Any]:
     """All that a map depends on."""
     return {
@@ -170,14 +163,18 @@ def _read(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The uses' framing vectors and the adjectives' own vectors: each (count, mixes, width)."""
     layers = sorted({layer for mix in mixes for layer in mix})
-    shares = np.array([[(layer in mix) / len(mix) for layer in layers] for mix in mixes], np.float32)
+    shares = np.array(
+        [[(layer in mix) / len(mix) for layer in layers] for mix in mixes], np.float32
+    )
     frames = neutral_frames(ENGLISH, "a")
     vectors = np.empty((len(uses), len(mixes), encoder.width), np.float32)
     adjectives = np.zeros((len(words), len(mixes), encoder.width), np.float32)
     with progress("Learning to read framing", len(uses) + len(frames) * len(words)) as advance:
         for first in range(0, len(uses), _BLOCK):
             block = uses[first : first + _BLOCK]
-            vectors[first : first + _BLOCK] = shares @ framing_vectors(encoder, block, layers).vectors
+            vectors[first : first + _BLOCK] = (
+                shares @ framing_vectors(encoder, block, layers).vectors
+            )
             advance(len(block))
         for frame in frames:
             at = frame.index("{")

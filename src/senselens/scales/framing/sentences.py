@@ -25,7 +25,11 @@ _GRADES = {
     "warmth": (0.17, "cruel hostile heartless rude", "kind friendly warm caring"),
     "competence": (0.17, "incompetent inept stupid useless", "competent skilled capable effective"),
     "threat": (0.17, "safe harmless peaceful gentle", "dangerous threatening violent menacing"),
-    "dominance": (0.17, "powerless weak helpless submissive", "powerful strong dominant influential"),
+    "dominance": (
+        0.17,
+        "powerless weak helpless submissive",
+        "powerful strong dominant influential",
+    ),
     "honesty": (0.17, "dishonest corrupt deceitful immoral", "honest truthful trustworthy moral"),
 }
 

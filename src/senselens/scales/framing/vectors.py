@@ -20,8 +20,6 @@ SPANS = ((0, 0), (2, 2), (0, 5), (CONTEXT_WORDS, CONTEXT_WORDS))
 WEIGHTS = (0.12, 0.4, 0.2, 0.28)
 
 _NO_MASK = "X"
-# A left-to-right model's first state is far out of scale, so it is spent on a word that is not read.
-_LEAD = "Text: "
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _BLOCK = 2048
@@ -33,7 +31,12 @@ def stand_in(encoder: Encoder) -> str:
 
 
 def framing_vectors(
-    encoder: Encoder, uses: Sequence[Use], layers: Sequence[int], *, average: bool = False, strict: bool = False
+    encoder: Encoder,
+    uses: Sequence[Use],
+    layers: Sequence[int],
+    *,
+    average: bool = False,
+    strict: bool = False,
 ) -> Pooled:
     """Vectors of shape (uses, layers, width), or (uses, width) with `average`.
 
@@ -42,10 +45,10 @@ def framing_vectors(
     """
     shape = (encoder.width,) if average else (len(layers), encoder.width)
     vectors, problems = np.empty((len(uses), *shape), np.float32), {}
-    hidden, lead = stand_in(encoder), _LEAD * encoder.causal
+    hidden = stand_in(encoder)
     for first in range(0, len(uses), _BLOCK):
         block = uses[first : first + _BLOCK]
-        readings = [reading for use in block for reading in spans_of(use, hidden, lead)]
+        readings = [reading for use in block for reading in spans_of(use, hidden)]
         read = read_vectors(encoder, readings, layers, average=average, strict=strict)
         spans = read.vectors.reshape(len(block), len(SPANS), *shape)
         vectors[first : first + _BLOCK] = np.tensordot(np.float32(WEIGHTS), spans, (0, 1))
@@ -53,11 +56,13 @@ def framing_vectors(
     return Pooled(vectors, problems)
 
 
-def spans_of(use: Use, hidden: str, lead: str = "") -> list[Reading]:
+def spans_of(use: Use, hidden: str) -> list[Reading]:
     """The target's sentence with `hidden` in its place, once for each of `SPANS`."""
     # English rules also know the full stops of other scripts.
     own = in_its_sentence(use.text, use.start, use.end, ENGLISH)
-    before, after = (re.sub(" +", " ", part) for part in (own.text[: own.start], own.text[own.end :]))
+    before, after = (
+        re.sub(" +", " ", part) for part in (own.text[: own.start], own.text[own.end :])
+    )
     before = before.lstrip()
     # Distances from the target to the far edge of each word, nearest first.
     left = [0, *(len(before) - word.start() for word in reversed(list(_WORD.finditer(before))))]
@@ -66,7 +71,7 @@ def spans_of(use: Use, hidden: str, lead: str = "") -> list[Reading]:
         before = before[-left[CONTEXT_WORDS] :]
     if len(right) > CONTEXT_WORDS + 1:
         after = after[: right[CONTEXT_WORDS]]
-    text, start = lead + before + hidden + after, len(lead + before)
+    text, start = before + hidden + after, len(before)
     end = start + len(hidden)
     near = [(start - left[: a + 1][-1], end + right[: b + 1][-1]) for a, b in SPANS[:-1]]
-    return [Reading(text, span) for span in (*near, (len(lead), len(text)))]
+    return [*(Reading(text, span) for span in near), Reading(text, "mean")]

@@ -36,7 +36,7 @@ def profiles(uses: Sequence[Explanation]) -> Chart:
     title = _subject(uses)
     if len(uses) <= COLOURS and len({tuple(s.scale for s in use.scales) for use in uses}) == 1:
         scores = [[scale.score for scale in use.scales] for use in uses]
-        return parts.finish(_dots(uses[0].scales, _legend(uses), scores, uses[0].method), title)
+        return parts.finish(_dots(uses[0].scales, _legend(uses), scores, uses[0]), title)
     panels = [
         _bars(use) | {"title": parts.titled(_text(use, 130), _definition(use)) | {"fontSize": 13}}
         for use in uses
@@ -48,7 +48,7 @@ def comparison(result: Comparison) -> Chart:
     uses = result.first, result.second
     scores = [[s.first for s in result.scales], [s.second for s in result.scales]]
     return parts.finish(
-        _dots(result.scales, _legend(uses), scores, result.first.method),
+        _dots(result.scales, _legend(uses), scores, result.first),
         _subject(uses),
         *(f"{x}: {_definition(use)}" for x, use in zip("AB", uses, strict=True) if use.definitions),
         *[NO_SCALES] * (not result.scales),
@@ -68,12 +68,16 @@ def probe(result: "Probe") -> Chart:
     return parts.finish(body, "Where text B differs most from text A", *remarks)
 
 
+def _axis(use: Explanation) -> str:
+    return f"{'Framing' if use.reading == 'framing' else 'Score'} ({parts.unit(use.method)})"
+
+
 def _bars(use: Explanation) -> Spec:
     scores = [scale.score for scale in use.scales]
     return bars(
         use.scales,
         scores,
-        f"Score ({parts.unit(use.method)})",
+        _axis(use),
         parts.around_zero(scores, _REACH[use.method]),
         digits=3 if use.method == "basis" else 1,
         bold_poles=True,
@@ -81,11 +85,14 @@ def _bars(use: Explanation) -> Spec:
 
 
 def _dots(
-    scales: Sequence[OnScale], texts: Sequence[str], scores: Sequence[Sequence[float]], method: str
+    scales: Sequence[OnScale],
+    texts: Sequence[str],
+    scores: Sequence[Sequence[float]],
+    use: Explanation,
 ) -> Spec:
     """`scores` has a row for each of `texts`. Each dot bears its text's letter."""
     lanes = Lanes([(scale, [""]) for scale in scales], step=36 if len(texts) < 4 else 46)
-    domain = parts.around_zero((score for row in scores for score in row), _REACH[method])
+    domain = parts.around_zero((score for row in scores for score in row), _REACH[use.method])
     names = [f"{letter}: {text}" for letter, text in zip(ascii_uppercase, texts, strict=False)]
     dots, spans = [], []
     for (y,), *values in zip(lanes.places, *scores, strict=True):
@@ -96,7 +103,7 @@ def _dots(
             for name, x, shift in zip(names, values, shifts, strict=True)
         ]
     position = {
-        "x": parts.number("value", domain, f"Score ({parts.unit(method)})"),
+        "x": parts.number("value", domain, _axis(use)),
         "y": parts.pixels("y"),
     }
     details = position | {"tooltip": parts.tooltip("use", "score")}
