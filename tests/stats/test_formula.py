@@ -54,9 +54,6 @@ def test_levels_are_compared_with_the_first_and_stay_text():
     assert design.names[:4] == ["intercept", "party[v1[T.0]]", "party[{1/0}]", "year"]
     assert design.columns[1][0].reference == "left"
     np.testing.assert_array_equal(design.values[5], [1, 0, 1, 5, 0, 5])
-    np.testing.assert_array_equal(
-        design.rows_for({PARTY: np.array([1]), YEAR: np.array([9])}), [[1, 1, 0, 9, 9, 0]]
-    )
 
 
 def test_an_interaction_without_its_main_effect_gives_a_slope_for_each_level():

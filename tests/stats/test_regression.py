@@ -32,7 +32,7 @@ def textbook_weights(design, clusters):
 def test_without_clusters_it_is_statsmodels_hc2(rng, rows):
     design = np.c_[np.ones(rows), rng.integers(2, size=rows), 1950 + 70 * rng.random(rows)]
     outcomes = rng.normal(size=(rows, 2)) * (1 + design[:, 1:2])
-    found = stats.Regression(design, outcomes).coefficients()
+    found = stats.LeastSquares(design, outcomes).coefficients()
     expected = sm.OLS(outcomes[:, 1], design).fit(cov_type="HC2")
     np.testing.assert_allclose(found.estimate[:, 1], expected.params, rtol=1e-7)
     np.testing.assert_allclose(found.standard_error[:, 1], expected.bse, rtol=1e-7)
@@ -44,7 +44,7 @@ def test_clustered_errors_are_the_textbooks_in_any_order_of_rows(seed):
     design, outcomes, clusters = simulation.null_data(rng, 12 + 5 * seed)
     solution, weights = textbook_weights(design, clusters)
     order = rng.permutation(len(design))
-    found = stats.Regression(design[order], outcomes[order], clusters[order]).coefficients()
+    found = stats.LeastSquares(design[order], outcomes[order], clusters[order]).coefficients()
     np.testing.assert_allclose(found.estimate, solution @ outcomes)
     np.testing.assert_allclose(found.standard_error, np.linalg.norm(weights @ outcomes, axis=0))
 
@@ -52,7 +52,7 @@ def test_clustered_errors_are_the_textbooks_in_any_order_of_rows(seed):
 def test_two_equal_groups_give_students_test_on_the_cluster_means(rng):
     clusters = np.repeat(np.arange(10), 7)
     outcome = rng.normal(size=10)[clusters] + rng.normal(size=70)
-    found = stats.Regression(np.c_[np.ones(70), clusters % 2], outcome, clusters).coefficients()
+    found = stats.LeastSquares(np.c_[np.ones(70), clusters % 2], outcome, clusters).coefficients()
     means = outcome.reshape(10, 7).mean(axis=1)
     expected = scipy_stats.ttest_ind(means[1::2], means[::2])
     assert found.p[1, 0] == pytest.approx(expected.pvalue, rel=1e-4)
@@ -64,7 +64,7 @@ def test_the_critical_value_is_exact_under_the_working_model(rng, count):
     design, _, clusters = simulation.null_data(rng, count, size_spread=1.2)
     solution, weights = textbook_weights(design, clusters)
     outcomes = 0.6 * rng.normal(size=(count, 1))[clusters] + 0.8 * rng.normal(size=(len(design), 1))
-    fit = stats.Regression(design, outcomes, clusters)
+    fit = stats.LeastSquares(design, outcomes, clusters)
     ((_, _, model, _),) = fit._influences([[0, 1, 0, 0]])
     linear = np.vstack([solution[1], weights[:, 1]])
     sums = linear @ (clusters[:, None] == np.arange(count))
@@ -89,7 +89,7 @@ def test_an_effect_that_rests_on_one_cluster_has_no_error(rng):
     clusters = np.repeat(np.arange(8), 6)
     design = np.c_[np.ones(48), rng.normal(size=48), clusters[:, None] == np.arange(1, 8)]
     outcomes = rng.normal(size=(48, 1))
-    found = stats.Regression(design, outcomes, clusters).coefficients()
+    found = stats.LeastSquares(design, outcomes, clusters).coefficients()
     expected = np.linalg.norm(textbook_weights(design, clusters)[1][:, 1] @ outcomes)
     assert found.standard_error[1, 0] == pytest.approx(expected)
     assert np.isfinite(found.estimate).all()
@@ -98,7 +98,7 @@ def test_an_effect_that_rests_on_one_cluster_has_no_error(rng):
 
 def test_a_constant_outcome_has_no_effect(rng):
     design, _, clusters = simulation.null_data(rng, 20)
-    found = stats.Regression(design, np.full(len(design), 0.1), clusters).coefficients()
+    found = stats.LeastSquares(design, np.full(len(design), 0.1), clusters).coefficients()
     assert (found.p[1:] == 1).all()
 
 
@@ -106,7 +106,7 @@ def test_the_overall_test_holds_its_level_and_recovers_a_length(rng):
     assert 0.02 <= simulation.overall_error_rates(30, 150).mean() <= 0.08
     design, vectors, clusters = simulation.null_data(rng, 200, draw=simulation.vectors)
     vectors += design[:, 1:2] * 0.8 / np.sqrt(vectors.shape[1])
-    lengths, p = stats.Regression(design, vectors, clusters).norm_test()
+    lengths, p = stats.LeastSquares(design, vectors, clusters).norm_test()
     assert lengths[1] == pytest.approx(0.8, abs=0.06)
     assert p[1] < 1e-6
     assert lengths[2] < 0.1
@@ -131,4 +131,4 @@ def test_holm_agrees_with_statsmodels_and_skips_gaps(rng):
 def test_bad_input(rng, last, clusters, message):
     design = np.c_[np.ones(20), rng.normal(size=(20, 2))]
     with pytest.raises(InputError, match=message):
-        stats.Regression(np.c_[design, last(design)], np.ones(20), clusters, names="1abc")
+        stats.LeastSquares(np.c_[design, last(design)], np.ones(20), clusters, names="1abc")

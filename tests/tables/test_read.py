@@ -382,3 +382,17 @@ def test_a_linked_folder_is_read_once(tmp_path):
     (tmp_path / "corpus" / "loop").symlink_to(tmp_path / "corpus")
     rows = read_table(tmp_path / "corpus").frame.rows()
     assert rows == [("elsewhere", "linked/t.csv"), ("corpus", "t.csv")]
+
+
+@pytest.mark.parametrize("odd", ["plain", 'a ""quote""\nand a line', "a\x1fb", ""])
+def test_a_regular_file_reads_as_it_does_with_a_blank_line(tmp_path, monkeypatch, odd):
+    monkeypatch.setattr("senselens.tables.table.BATCH_ROWS", 2)
+    lines = f'text,^x$\none,1\n"{odd}",2\n5" nail,\n'
+    found = []
+    for name, content in {"regular.csv": lines, "blank.csv": lines + "\n,\nlast,4\n"}.items():
+        (tmp_path / name).write_text(content)
+        batches = list(open_table(tmp_path / name).batches())
+        rows = [zip(batch.numbers, batch.frame.rows(), strict=True) for batch in batches]
+        found.append([row for batch in rows for row in batch])
+    assert found[0] == found[1][:3]
+    assert found[0][2] == (4, ('5" nail', None))

@@ -16,6 +16,7 @@ from senselens.cli.define import define
 from senselens.cli.explain import explain
 from senselens.cli.flags import notices_with_flags, refuse_repeats, with_flags
 from senselens.cli.probe import probe
+from senselens.cli.regress import regress
 from senselens.cli.score import score
 from senselens.cli.senses import senses
 from senselens.cli.serve import serve
@@ -24,7 +25,19 @@ from senselens.errors import SenselensError
 from senselens.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (explain, compare, score, define, contrast, senses, probe, classifier, train, serve):
+for command in (
+    explain,
+    compare,
+    score,
+    define,
+    contrast,
+    regress,
+    senses,
+    probe,
+    classifier,
+    train,
+    serve,
+):
     app.command()(command)
 app.add_typer(scales.app, name="scales")
 

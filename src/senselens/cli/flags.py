@@ -27,6 +27,7 @@ _ONCE = {
     "--reference": "name one group",
     "--word": "use --terms for several words",
 }
+_REPEATABLE = {"score": ("--by",), "define": ("--by",), "regress": ("--reference",)}
 
 
 def with_flags(app: typer.Typer, message: str) -> str:
@@ -54,7 +55,7 @@ def refuse_repeats(arguments: Sequence[str]) -> None:
     given = takewhile("--".__ne__, arguments)
     counts = Counter(argument.partition("=")[0] for argument in given)
     counts["--word"] += counts["-w"]
-    takes_many = ("--by",) if arguments[:1] in (["score"], ["define"]) else ()
+    takes_many = _REPEATABLE.get(arguments[0], ()) if arguments else ()
     for flag, advice in _ONCE.items():
         if counts[flag] > 1 and flag not in takes_many:
             raise InputError(f"{flag} is given {counts[flag]} times; {advice}.")

@@ -5,7 +5,7 @@ from senselens.stats.differences import Differences, differences
 from senselens.stats.distances import Distances, distances
 from senselens.stats.estimates import Estimate, mean, share
 from senselens.stats.permutation import RESAMPLES, check_resampling
-from senselens.stats.regression import Coefficients, Regression, holm
+from senselens.stats.regression import Coefficients, LeastSquares, holm
 from senselens.stats.units import MIN_UNITS, Sample, sample, samples
 
 __all__ = [
@@ -16,7 +16,7 @@ __all__ = [
     "Differences",
     "Distances",
     "Estimate",
-    "Regression",
+    "LeastSquares",
     "Sample",
     "check_resampling",
     "correlation",

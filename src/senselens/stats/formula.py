@@ -151,8 +151,6 @@ class DesignMatrix:
 
     values: np.ndarray
     columns: list[tuple[Factor, ...]]
-    _levels: Mapping[Variable, Sequence[str] | None]
-    _specification: Any
 
     @classmethod
     def build(
@@ -181,16 +179,12 @@ class DesignMatrix:
 
         names = matrix.model_spec.column_names
         columns = [tuple(map(factor, _CODED_FACTOR.finditer(name))) for name in names]
-        return cls(np.asarray(matrix), columns, all_levels, matrix.model_spec)
+        return cls(np.asarray(matrix), columns)
 
     @property
     def names(self) -> list[str]:
         """Such as `year`, `party[left]` and `party[left]:year`."""
         return [":".join(map(str, column)) or "intercept" for column in self.columns]
-
-    def rows_for(self, data: Mapping[Variable, np.ndarray]) -> np.ndarray:
-        """The design for other values of the same variables."""
-        return np.asarray(self._specification.get_model_matrix(_frame(data, self._levels)))
 
 
 def _frame(

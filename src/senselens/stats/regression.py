@@ -58,7 +58,7 @@ class _RandomEffect(NamedTuple):
     """The variances of the noise and of the effect: (2, outcomes)."""
 
 
-class Regression:
+class LeastSquares:
     """The fit of `outcomes` (n, outcomes) to `design` (n, columns), which includes the intercept.
 
     Rows with the same label in `clusters` (n,) may be dependent. Without labels each row is its
@@ -80,20 +80,19 @@ class Regression:
         order, self._sizes = _by_cluster(labels)
         if len(self._sizes) < MIN_UNITS:
             raise InputError(f"A regression needs {MIN_UNITS} units; there are {len(self._sizes)}.")
+        self._places = np.empty_like(order)
+        self._places[order] = np.arange(len(order))
         self._bounds = np.concatenate([[0], np.cumsum(self._sizes)])
         basis, self._triangle = linalg.qr(x[order], mode="economic", check_finite=False)
         _check_rank(self._triangle, names or [f"column {n}" for n in range(x.shape[1])])
         self._basis = np.ascontiguousarray(basis)
         self._residuals = y[order].astype(np.float64, copy=False)
+        self.deviations = self._residuals.std(axis=0, ddof=1)
+        """The outcomes' standard deviations: (outcomes,)."""
         self._coordinates = self._basis.T @ self._residuals
         # Rounding would otherwise give a constant outcome tiny effects with tinier errors.
         self._rounding = 1e-11 * np.sqrt(np.einsum("ij,ij->j", self._residuals, self._residuals))
         self._residuals -= self._basis @ self._coordinates
-        self._adjusted = _cr2_adjusted(self._basis, self._sizes)
-
-    @property
-    def clusters(self) -> int:
-        return len(self._sizes)
 
     def estimates(self, combinations: ArrayLike | None = None) -> np.ndarray:
         """Each coefficient, or each row of `combinations` times them: (combinations, outcomes)."""
@@ -129,6 +128,14 @@ class Regression:
         p = special.fdtrc(dimension, dimension * degrees, signal / noise)
         return np.sqrt(np.maximum(signal - noise, 0)), p
 
+    def residuals(self) -> np.ndarray:
+        """(n, outcomes), in the order in which the rows were given."""
+        return self._residuals[self._places]
+
+    def weights(self, combinations: ArrayLike | None = None) -> np.ndarray:
+        """What each row's outcome is multiplied by in each estimate: (n, combinations)."""
+        return (self._basis @ self._directions(combinations).T)[self._places]
+
     def _directions(self, combinations: ArrayLike | None) -> np.ndarray:
         """The combinations in the orthonormal basis: (count, columns)."""
         rows = np.eye(len(self._triangle)) if combinations is None else np.asarray(combinations)
@@ -151,6 +158,10 @@ class Regression:
             )
             if model.is_estimable:
                 yield row, summing @ self._residuals, model, effect.variance_components
+
+    @cached_property
+    def _adjusted(self) -> np.ndarray:
+        return _cr2_adjusted(self._basis, self._sizes)
 
     def _summing(self, weights: np.ndarray) -> sparse.csr_array:
         """The matrix (clusters, n) that takes each cluster's weighted sum."""

@@ -38,8 +38,8 @@ def sample(values: ArrayLike, units: ArrayLike) -> Sample:
     names, unit_of, sizes = np.unique(units, return_inverse=True, return_counts=True)
     if not np.isfinite(table).all():
         raise InputError("Some values are missing or infinite; leave those rows out.")
-    members = sparse.csr_array(
-        (np.ones(len(table)), (unit_of, np.arange(len(table)))), shape=(len(names), len(table))
+    members = sparse.csc_array(
+        (np.ones(len(table)), unit_of, np.arange(len(table) + 1)), shape=(len(names), len(table))
     )
     return Sample(members @ table / sizes[:, None], names)
 

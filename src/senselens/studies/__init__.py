@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from senselens.studies.contrasts.contrast import contrast
     from senselens.studies.contrasts.sweep import sweep
     from senselens.studies.meaning_change.senses import senses
+    from senselens.studies.regression.regress import regress
 
-__all__ = ["contrast", "probe", "probe_set", "senses", "sweep"]
+__all__ = ["contrast", "probe", "probe_set", "regress", "senses", "sweep"]
 
 __getattr__, __dir__ = on_first_use(
     __name__,
@@ -19,6 +20,7 @@ __getattr__, __dir__ = on_first_use(
         "contrast": "contrasts.contrast",
         "probe": "bias.texts",
         "probe_set": "bias.sets",
+        "regress": "regression.regress",
         "senses": "meaning_change.senses",
         "sweep": "contrasts.sweep",
     },

@@ -40,6 +40,8 @@ class Design:
     reading: str | None = None
     """None leaves the choice to `task_for`."""
     rescore: bool = False
+    keeps_vectors: bool = False
+    """Keep the uses' vectors where that costs no further run of the model."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.by, str):

@@ -9,6 +9,8 @@ from scipy.sparse.csgraph import connected_components
 
 # What a repost adds: "RT @name:", opening mentions, closing hashtags, a word cut by an ellipsis.
 _ADDED = r"\b(?:rt|via)\W+@\w+|^(?:\W*@\w+)+|(?:\s+[#@]\w+)+\s*$|\w+…\s*$"
+# A single space needs no replacing, and passing over it halves the time.
+_SEPARATORS = r"[\s\p{P}>]{2,}|[\s\p{P}>--[ ]]"
 _SHORTEST_COPY = 30
 
 
@@ -22,12 +24,10 @@ def text_numbers(texts: Sequence[str]) -> np.ndarray:
     own = np.fromiter((places.setdefault(text, len(places)) for text in texts), int, len(texts))
     written = pl.Series(list(places), dtype=pl.String).str.to_lowercase()
     words = written.str.replace_all(r"[\[\]]", "").str.replace_all(r"(?:https?://|www\.)\S+", " ")
-    words = (
-        words.str.replace_all(_ADDED, " ").str.replace_all(r"[\s\p{P}>]+", " ").str.strip_chars()
-    )
+    words = words.str.replace_all(_ADDED, " ").str.replace_all(_SEPARATORS, " ").str.strip_chars()
     plain = words.zip_with(words != "", written)
     numbers = plain.rank("dense").to_numpy().astype(int) - 1
-    distinct = plain.unique().sort()
+    distinct = plain.gather(np.unique(numbers, return_index=True)[1])
     links = np.vstack([_extensions(distinct), _extensions(distinct.str.reverse())])
     graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(distinct), len(distinct)))
     return connected_components(graph, directed=False)[1][numbers][own]

@@ -1,7 +1,7 @@
 """Uses with their groups and units, from a table of texts."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -199,12 +199,17 @@ def group_uses(
 
 
 def read_columns(
-    table: Table, columns: Iterable[str | None], *, besides: str | None = None
+    table: Table,
+    columns: Iterable[str | None],
+    *,
+    besides: str | None = None,
+    each_batch: Callable[[Rows], object] = lambda rows: None,
 ) -> Rows:
     """Every row of these columns. A row that cannot be read stays in place.
 
     With `besides`, the column of texts, the other columns that could name a unit come too. Their
-    long cells are replaced by hashes, which only tell them apart.
+    long cells are replaced by hashes, which only tell them apart. `each_batch` sees the
+    whole rows, which saves a caller a second pass over a large file.
     """
     named = list(dict.fromkeys(table.require(name) for name in columns if name is not None))
     flat = (name for name, dtype in table.schema.items() if not dtype.is_nested())
@@ -223,6 +228,7 @@ def read_columns(
         problems |= {len(numbers) + place: why for place, why in rows.problems.items()}
         frames.append(chosen(rows.frame))
         numbers += rows.numbers
+        each_batch(rows)
     return Rows(table.name, plain(pl.concat(frames)), numbers, problems)
 
 
@@ -236,7 +242,9 @@ def strings(rows: Rows, column: str) -> pl.Series:
 
 def labels(rows: Rows, column: str) -> pl.Series:
     """A column of groups or units, null where a label is missing."""
-    return tidied(as_text(rows.frame[column].alias("")))
+    cells = as_text(rows.frame[column].alias(""))
+    distinct = cells.drop_nulls().unique()  # Labels repeat, and tidying is slow.
+    return cells.replace(distinct, tidied(distinct))
 
 
 def excerpt(use: Use) -> str:

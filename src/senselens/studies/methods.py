@@ -23,7 +23,7 @@ def described(record: Record, description: str, notes: Sequence[str]) -> Record:
     return {"version": version("senselens"), **record, **said}
 
 
-def counts(scored: ScoredUses) -> Record:
+def counts(scored: ScoredUses, *, by_group: bool = True) -> Record:
     """What was counted: the uses, their commonest words, and each group's units."""
     frame = scored.grouped.frame.filter(~pl.col("control"))
     words = (
@@ -33,7 +33,9 @@ def counts(scored: ScoredUses) -> Record:
         "unit": scored.grouped.unit,
         "uses": frame.height,
         "words": words["word"].head(_RECORDED_WORDS).to_list(),
-        "units": {group: len(scored.samples[group]) for group in sorted(scored.samples)},
+        "units": {group: len(scored.samples[group]) for group in sorted(scored.samples)}
+        if by_group
+        else {"all": frame["unit"].n_unique()},
     }
 
 
@@ -47,7 +49,7 @@ def provenance(record: Record) -> str:
         _some(names) + f" ({origin})" * bool(origin) for origin, names in origins.items()
     )
     templates = record.get("templates")
-    return _sentences(
+    return sentences(
         f"{record['uses']:,} uses{f' of {_some(words)}' if words else ''} from "
         f"{record['input']['name']} were scored {_reading(record)} on the "
         f"{'scale' if len(scales) == 1 else 'scales'} {named}.",
@@ -62,7 +64,7 @@ def contrast(record: Record) -> str:
     unit, control = record["unit"], record.get("control")
     sizes = _some([f"{group} {size:,}" for group, size in record["units"].items()], quoted=False)
     poles = ", widened for the choice of the poles' members" if record["poles_resampled"] else ""
-    return _sentences(
+    return sentences(
         provenance(record),
         f"Uses were grouped by {record['by']} and averaged by {unit}, the unit of analysis "
         f"(units: {sizes}).",
@@ -103,7 +105,7 @@ def bias_probe(record: Record) -> str:
 
 def senses(record: Record) -> str:
     others = len(record["control"])
-    return _sentences(
+    return sentences(
         f"Each of {record['uses']:,} uses was given its likeliest definition by the "
         f"{record['matcher']} matcher (after Chang and Chen 2019), and scored {_reading(record)}.",
         "Uses with one definition, and similar uses that fit none, formed clusters, and clusters "
@@ -120,9 +122,9 @@ def senses(record: Record) -> str:
     )
 
 
-def _sentences(*sentences: object) -> str:
+def sentences(*parts: object) -> str:
     """Joins those that are text, and passes over those whose condition failed."""
-    return " ".join(each for each in sentences if each and isinstance(each, str))
+    return " ".join(each for each in parts if each and isinstance(each, str))
 
 
 def _some(names: Sequence[str], *, quoted: bool = True) -> str:

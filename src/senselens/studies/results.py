@@ -80,6 +80,30 @@ class Sweep(Study):
 
 
 @dataclass(frozen=True)
+class Regression(Study):
+    """How scores depend on several predictors."""
+
+    table: pl.DataFrame
+    """`scale`, `predictor`, `estimate`, `ci_low`, `ci_high`, `p`, `p_adjusted`, `effect_size`,
+    `standard_error`, `df`, `reference` and `reading`. Beside a framing stand `word_estimate`,
+    `word_ci_low`, `word_ci_high` and `word_p`."""
+    poles: pl.DataFrame
+    """`scale`, and its poles' labels `low` and `high`."""
+    record: Record
+    trend: pl.DataFrame | None = None
+    """Lines along a number such as the year: `scale`, `group`, `at`, `fitted`, `ci_low`,
+    `ci_high`."""
+    means: pl.DataFrame | None = None
+    """The uses' adjusted means along the same number: `scale`, `group`, `at`, `mean`, `uses`."""
+    overall: pl.DataFrame | None = None
+    """Whether the vectors differ at all: `predictor`, `distance`, `effect_size`, `p`,
+    `p_adjusted`. It needs the model to run, or a table with vectors."""
+    nearest: pl.DataFrame | None = None
+    """The words near each group's vector: `predictor`, `group`, `kind` (nearest or distinctive),
+    `word`, `similarity`. It needs the model to run."""
+
+
+@dataclass(frozen=True)
 class Probe(Study):
     """What a model makes of two texts that differ in a group word."""
 

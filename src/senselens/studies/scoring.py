@@ -98,6 +98,8 @@ def _with_model(
     if not len(grouped.ok):
         grouped.report(notes)
     check(grouped.take(grouped.ok))
-    scoring = score_uses(lens, grouped, design.task_for(grouped, lens.method), notes)
+    task = design.task_for(grouped, lens.method)
+    task = replace(task, vectors=task.vectors or design.keeps_vectors)
+    scoring = score_uses(lens, grouped, task, notes)
     templates = grouped.frame["template"].drop_nulls().unique(maintain_order=True).to_list()
     return replace(scoring, record=scoring.record | {"templates": templates})

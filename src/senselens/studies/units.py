@@ -1,7 +1,9 @@
 """What counts once in a study: the text, unless a column such as the writer clusters the scores."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -37,26 +39,48 @@ class _Clustering:
     is_testable: bool
 
 
-def with_units(
-    scored: ScoredUses, unit: str | None, notes: Notes, *, influence: np.ndarray | None = None
-) -> ScoredUses:
+class Influence(NamedTuple):
+    """What each use adds to some estimates, and the groups that those estimates compare."""
+
+    groups: np.ndarray
+    """(uses,)"""
+    values: np.ndarray
+    """(uses, estimates)"""
+
+
+def with_units(scored: ScoredUses, unit: str | None, notes: Notes) -> ScoredUses:
     """The uses with their final units, and each copy of a text counted once.
 
-    `unit` is the user's choice. `influence` is (uses, columns): what each use adds to the
-    estimates, by default to the differences between groups.
+    `unit` is the user's choice.
+    """
+    if scored.grouped.columns is None:
+        return scored
+    if unit is None:
+        scored = with_clusters(scored, notes, None, [scored.grouped.by])
+    return _without_copies(scored, notes)
+
+
+def with_clusters(
+    scored: ScoredUses,
+    notes: Notes,
+    influences: Iterable[Influence] | None,
+    passed_over: Sequence[str],
+) -> ScoredUses:
+    """With a column as the unit, if one that is not `passed_over` clusters any of `influences`.
+
+    Without those, the differences between the groups are what matters.
     """
     grouped = scored.grouped
-    if grouped.columns is None:
+    if not (column := _clustering_column(scored, influences, passed_over, notes)):
         return scored
-    if unit is None and (column := _clustering_column(scored, influence, notes)):
-        # A text without a label stands alone, so that no row is lost to a choice of ours.
-        labels = pl.coalesce("=" + pl.lit(grouped.column(column)), "text")
-        grouped = replace(grouped, frame=grouped.frame.with_columns(unit=labels), unit=column)
-        notes.add(
-            f"Texts with the same {column} score alike, so each {column} counts once; "
-            "`unit='text'` counts texts."
-        )
-    return _without_copies(replace(scored, grouped=grouped), notes)
+    # A text without a label stands alone, so that no row is lost to a choice of ours.
+    labels = pl.coalesce("=" + pl.lit(grouped.column(column)), "text")
+    notes.add(
+        f"Texts with the same {column} score alike, so each {column} counts once; "
+        "`unit='text'` counts texts."
+    )
+    frame = grouped.frame.with_columns(unit=labels)
+    return replace(scored, grouped=replace(grouped, frame=frame, unit=column))
 
 
 def _without_copies(scored: ScoredUses, notes: Notes) -> ScoredUses:
@@ -73,28 +97,49 @@ def _without_copies(scored: ScoredUses, notes: Notes) -> ScoredUses:
 
 
 def _clustering_column(
-    scored: ScoredUses, influence: np.ndarray | None, notes: Notes
+    scored: ScoredUses,
+    influences: Iterable[Influence] | None,
+    passed_over: Sequence[str],
+    notes: Notes,
 ) -> str | None:
     grouped, own = scored.grouped, ~scored.grouped.frame["control"].to_numpy()
-    if not (columns := _candidates(scored)):
+    if not (columns := _candidates(scored, passed_over)):
         return None
     # One row for each text and group, which is what would otherwise be counted.
     frame = grouped.frame.with_row_index().filter(own)
     texts = frame.select(pl.struct("text", "group").rank("dense")).to_series().to_numpy()
     firsts = frame["index"].to_numpy()[np.unique(texts, return_index=True)[1]]
-    groups = grouped.frame["group"].gather(firsts).rank("dense").to_numpy().astype(int) - 1
-    values = stats.sample((scored.scores if influence is None else influence)[own], texts).values
-    if influence is None:
-        values = _influence_on_differences(values, groups)
-    found = (
-        _clustering(name, grouped.column(name).gather(firsts), groups, values) for name in columns
-    )
-    for each in sorted(filter(None, found), key=lambda each: -each.design_effect):
+    levels = {name: grouped.column(name).gather(firsts).rank("dense") for name in columns}
+
+    def clusterings(groups: pl.Series, values: np.ndarray) -> Iterator[_Clustering | None]:
+        places = groups.gather(firsts).rank("dense").to_numpy().astype(int) - 1
+        values = (
+            values[firsts] if len(firsts) == len(texts) else stats.sample(values[own], texts).values
+        )
+        if influences is None:
+            values = _influence_on_differences(values, places)
+        for name in columns:
+            yield _clustering(name, levels[name], places, values, two_groups=influences is None)
+
+    if influences is None:
+        found = list(clusterings(grouped.frame["group"], scored.scores))
+    else:
+        found = [each for at, values in influences for each in clusterings(pl.Series(at), values)]
+    return _strongest(filter(None, found), notes)
+
+
+def _strongest(found: Iterable[_Clustering], notes: Notes) -> str | None:
+    """The column with the largest design effect, of those that clearly cluster and can be units."""
+    noted = set()
+    for each in sorted(found, key=lambda each: -each.design_effect):
         if each.is_testable and each.p < (_P_NESTED if each.is_nested else _P_CROSSED):
             return each.column
         if each.is_nested and each.p < _P_CROSSED and unprefixed(each.column).lower() not in _WORDS:
             if _SOURCES.search(each.column):
                 return each.column
+            if each.column in noted:
+                continue
+            noted.add(each.column)
             notes.add(
                 f"The scores also differ by {each.column}, which has too few values to be the "
                 f"unit, so the result speaks only of these values of {each.column}."
@@ -102,10 +147,11 @@ def _clustering_column(
     return None
 
 
-def _candidates(scored: ScoredUses) -> list[str]:
+def _candidates(scored: ScoredUses, excluded: Sequence[str]) -> list[str]:
     grouped: GroupedUses = scored.grouped
-    assert grouped.columns is not None
-    by = grouped.columns.find(grouped.by)
+    if grouped.columns is None:
+        return []
+    named = set(map(grouped.columns.find, excluded))
     passed_over = {
         *_NO_UNITS,
         *map(str.lower, scored.scales),
@@ -114,7 +160,7 @@ def _candidates(scored: ScoredUses) -> list[str]:
     return [
         series.name
         for series in grouped.columns.frame
-        if series.name != by
+        if series.name not in named
         and unprefixed(series.name).lower() not in passed_over
         and not series.name.startswith("top_")
         and series.alias("").drop_nulls().is_duplicated().any()
@@ -132,30 +178,35 @@ def _influence_on_differences(scores: np.ndarray, groups: np.ndarray) -> np.ndar
 
 
 def _clustering(
-    column: str, labels: pl.Series, groups: np.ndarray, influence: np.ndarray
+    column: str, labels: pl.Series, groups: np.ndarray, influence: np.ndarray, *, two_groups: bool
 ) -> _Clustering | None:
-    """A one-way analysis of variance of the influence (texts, columns) by the labels."""
+    """A one-way analysis of variance of the influence (texts, columns) by the labels.
+
+    `two_groups` says that the study can test nothing unless two groups have enough units.
+    """
     known = labels.is_not_null().to_numpy()
     if 2 * known.sum() < len(known) or not influence.size:
         return None
     levels = labels.drop_nulls().rank("dense").to_numpy().astype(int) - 1
-    groups, influence, sizes = groups[known], influence[known], np.bincount(levels)
-    cells = np.unique(levels * (groups.max() + 1) + groups)
+    if not known.all():
+        groups, influence = groups[known], influence[known]
+    sizes = np.bincount(levels)
+    cells = pl.Series(levels * (groups.max() + 1) + groups).unique().to_numpy()
     cell_levels, cell_groups = np.divmod(cells, groups.max() + 1)
     repeated = sizes * (sizes > 1)
     is_nested = repeated @ (np.bincount(cell_levels) == 1) >= _NESTED_SHARE * repeated.sum()
-    between_df = len(sizes) - (len(np.unique(groups)) if is_nested else 1)
+    between_df = len(sizes) - (len(np.unique(cell_groups)) if is_nested else 1)
     within_df = len(levels) - len(sizes)
     if between_df < 1 or within_df < 1:
         return None
     means = stats.sample(influence, levels).values
-    between = sizes @ (means - influence.mean(axis=0)) ** 2 / between_df
-    within = ((influence - means[levels]) ** 2).sum(axis=0) / within_df
+    between = sizes @ (means - sizes @ means / len(levels)) ** 2 / between_df
+    within = (np.einsum("ij,ij->j", influence, influence) - sizes @ means**2) / within_df
     ratio = (between / np.maximum(within, 1e-9 * between + 1e-30)).max()
     correlation = (ratio - 1) / (ratio - 1 + sizes.mean())
     fills_two_groups = (np.bincount(cell_groups) >= stats.MIN_UNITS).sum() >= 2
     is_testable = len(sizes) >= _ENOUGH_LEVELS and (
-        fills_two_groups or not is_nested or groups.max() >= _GROUPS_TESTED
+        fills_two_groups or not two_groups or not is_nested or groups.max() >= _GROUPS_TESTED
     )
     return _Clustering(
         column,

@@ -18,11 +18,12 @@ from senselens.tables.cells import is_blank, safely_named
 from senselens.tables.header import HEAD_ROWS, ExpectedHeader, Header, filled_width, find_header
 from senselens.tables.kwic import ANTCONC_HEADER, lacks_antconc_header
 from senselens.tables.source import Source
-from senselens.tables.table import RawRow, Rows, Table, batched
+from senselens.tables.table import RawRow, Rows, Table, batched, bounded
 
 MAX_CELL_LENGTH = 100_000_000
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\uffff"
+_JOINT = "\x1f"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _PROSE = ("", ".txt", ".text", ".md")
 _COMMENT = re.compile(r"\s*(?:[;#%]+(?:\s|$)|;;;|##|//|[;#]\w+ \w+ \w)")
@@ -69,6 +70,8 @@ class _Scan:
     uneven: int
     bare_quotes: bool
     broken_at: int | None
+    is_regular: bool = False
+    """Whether the rows follow the header without a blank one, are as wide, and lack `_JOINT`."""
 
 
 def open_delimited(source: Source, expected: ExpectedHeader) -> Table:
@@ -96,11 +99,18 @@ def open_delimited(source: Source, expected: ExpectedHeader) -> Table:
             for number, cells in header.body(dialect.rows(file)):
                 yield _line(number, cells, len(schema), dialect.separator)
 
+    def batches() -> Iterator[Rows]:
+        if scan.is_regular and len(schema) == len(header.cells):
+            return _regular_batches(
+                source, dialect, schema, range(header.row + 1, header.row + 1 + scan.height)
+            )
+        return batched(source.name, schema, read())
+
     return Table(
         source.name,
         schema,
         scan.height,
-        lambda: map(_with_nulls, batched(source.name, schema, read())),
+        lambda: map(_with_nulls, batches()),
         source.checksum,
         has_header=header.row >= 0 or header.matches > 0,
     )
@@ -183,12 +193,13 @@ def _settle_quoting(source: Source, dialect: _Dialect, header: Header) -> tuple[
 def _scan(source: Source, dialect: _Dialect, header: Header) -> _Scan:
     height = width = uneven = 0
     number, expected = header.row + 1, len(header.cells)
-    bare_quotes = False
+    bare_quotes = has_joint = False
     with source.text() as file:
         try:
             for number, cells in header.body(dialect.rows(file, strict=True)):  # noqa: B007
                 height += 1
                 uneven += len(cells) != expected
+                has_joint |= _JOINT in "".join(cells)
                 if len(cells) > width:
                     width = max(width, filled_width(cells))
                 if not (dialect.quoted or bare_quotes):
@@ -197,7 +208,24 @@ def _scan(source: Source, dialect: _Dialect, header: Header) -> _Scan:
                     )
         except csv.Error:
             return _Scan(height, width, uneven, bare_quotes, number + 1)
-    return _Scan(height, width, uneven, bare_quotes, None)
+    is_regular = not (uneven or has_joint) and number == header.row + 1 + height
+    return _Scan(height, width, uneven, bare_quotes, None, is_regular)
+
+
+def _regular_batches(
+    source: Source, dialect: _Dialect, schema: pl.Schema, places: range
+) -> Iterator[Rows]:
+    """What `batched` gives for rows that need no repair, in a third of the time.
+
+    Polars takes in one joined string and splits it much faster than it takes in its cells.
+    """
+    with source.text() as file:
+        lines = map(_JOINT.join, islice(dialect.rows(file), places.start, places.stop))
+        first = places.start + 1
+        for held in bounded(lines, len):
+            cells = pl.Series(held).str.split_exact(_JOINT, len(schema) - 1).struct.unnest()
+            frame = pl.DataFrame(dict(zip(schema, cells, strict=True)))
+            yield Rows(source.name, frame, range(first, first := first + len(held)), {})
 
 
 def _line(number: int, cells: Sequence[str], width: int, separator: str) -> RawRow:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from senselens.errors import InputError
 from senselens.tables.cells import NUMBER_FORMAT, as_text, column, parse_numbers
+
+_Line = TypeVar("_Line")
 
 BATCH_ROWS = 8192
 BATCH_CHARACTERS = 4_000_000
@@ -155,16 +158,21 @@ def unique_names(cells: Iterable[str]) -> list[str]:
 
 def batched(name: str, schema: pl.Schema, lines: Iterable[RawRow]) -> Iterator[Rows]:
     """Gather lines into frames of bounded size."""
-    held: list[RawRow] = []
+    return (_rows(name, schema, held) for held in bounded(lines, attrgetter("size")))
+
+
+def bounded(lines: Iterable[_Line], size_of: Callable[[_Line], int]) -> Iterator[list[_Line]]:
+    """Lists of lines that make one batch each."""
+    held: list[_Line] = []
     size = 0
     for line in lines:
         held.append(line)
-        size += line.size
+        size += size_of(line)
         if len(held) == BATCH_ROWS or size > BATCH_CHARACTERS:
-            yield _rows(name, schema, held)
+            yield held
             held, size = [], 0
     if held:
-        yield _rows(name, schema, held)
+        yield held
 
 
 def _rows(name: str, schema: pl.Schema, lines: list[RawRow]) -> Rows:

@@ -11,11 +11,20 @@ import polars.selectors as cs
 
 from senselens.downstream.results import Decision, Separation
 from senselens.errors import InputError
-from senselens.studies.results import CAVEAT, BiasProbe, Contrast, SenseChange, Study, Sweep
+from senselens.studies.results import (
+    CAVEAT,
+    BiasProbe,
+    Contrast,
+    Regression,
+    SenseChange,
+    Study,
+    Sweep,
+)
 from senselens.tables.frames import to_polars
 from senselens.version import __version__
 from senselens.views.chart import Chart
 from senselens.views.charts import chart
+from senselens.views.charts.intervals import coefficients
 from senselens.views.charts.lines import word_shares, words_with_shares
 from senselens.views.charts.parts import short
 from senselens.views.page import page
@@ -66,6 +75,8 @@ def _contents(result: object) -> tuple[str, list[Section]]:
             tables = {"Agreement": result.agreement, "Every variant": result.table}
             robustness = Section("Robustness", chart=chart(result), tables=tables)
             return "How groups differ on scales", [*_contrast(result.contrast), robustness]
+        case Regression():
+            return "How scores depend on predictors", _regression(result)
         case SenseChange():
             return "How senses differ between groups", _sense_change(result)
         case BiasProbe():
@@ -102,6 +113,23 @@ def _contrast(result: Contrast) -> list[Section]:
         Section("Differences", chart=chart(result), tables=tables),
         Section("Telling uses", _TELLING, tables={"Uses": result.examples}),
     ]
+
+
+def _regression(result: Regression) -> list[Section]:
+    beside = cs.starts_with("word_")
+    tables = {"Coefficients": result.table.drop(beside, "reading", "reference")}
+    if result.table.select(beside).width:
+        tables["The same for the word itself"] = result.table.select("scale", "predictor", beside)
+    sections = [Section("Coefficients", chart=coefficients(result), tables=tables)]
+    if result.trend is not None:
+        sections.append(Section("Trend", chart=chart(result)))
+    if result.overall is not None:
+        tables = {"Whether the vectors differ at all": result.overall}
+        if result.nearest is not None:
+            words = result.nearest.group_by("predictor", "group", "kind", maintain_order=True)
+            tables["Words near each group"] = words.agg(text=pl.col("word").str.join(", "))
+        sections.append(Section("Beyond the scales", tables=tables))
+    return sections
 
 
 def _sense_change(result: SenseChange) -> list[Section]:

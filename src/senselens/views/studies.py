@@ -1,8 +1,19 @@
 """Studies as text, cut down to what reads at 80 columns. The files hold the rest."""
 
-import polars as pl
+import math
 
-from senselens.studies.results import CAVEAT, BiasProbe, Contrast, Probe, SenseChange, Sweep
+import polars as pl
+import polars.selectors as cs
+
+from senselens.studies.results import (
+    CAVEAT,
+    BiasProbe,
+    Contrast,
+    Probe,
+    Regression,
+    SenseChange,
+    Sweep,
+)
 from senselens.views.terminal import show_table, show_text
 
 _ROWS = 30
@@ -44,6 +55,47 @@ def show_contrast(result: Contrast, sweep: Sweep | None = None) -> None:
             sweep.agreement.head(_ROWS).select("scale", "group", *shares),
             "Variants with the same sign",
         )
+        show_text("")
+    show_text(CAVEAT)
+
+
+def show_regression(result: Regression) -> None:
+    table, record = result.table, result.record
+    if table.height > _ROWS:
+        show_text(f"The {_ROWS} clearest of {table.height:,} rows; -o writes them all.")
+        table = table.sort("p", nulls_last=True).head(_ROWS)
+    reading = _READINGS.get(record.get("reading", ""), "")
+    counts = f"{record['uses']:,} uses in {record['units']['all']:,} units, by {record['unit']}"
+    show_text(f"{reading}{counts}.\n")
+    for (predictor, reference), rows in table.group_by(
+        "predictor", "reference", maintain_order=True
+    ):
+        # A slope per year can be far below the three decimals that suit a difference.
+        size = rows.select(
+            pl.max_horizontal(cs.by_name("estimate", "ci_low", "ci_high").abs()).max()
+        )
+        digits = min(12, max(3, 1 - math.floor(math.log10(size.item() or 1))))
+        numbers = cs.ends_with("estimate").map_elements(f"{{: .{digits}f}}".format, pl.String)
+        shown = rows.with_columns(numbers).select(
+            "scale",
+            "estimate",
+            _interval(digits),
+            pl.col("effect_size").alias("effect"),
+            "p_adjusted",
+            cs.matches("^word_estimate$").name.map(lambda _: "word"),
+        )
+        show_table(shown, f"{predictor} against {reference}" if reference else str(predictor))
+        show_text("")
+    if result.overall is not None:
+        overall = result.overall.select("predictor", "effect_size", "p_adjusted").head(_ROWS)
+        show_table(overall.rename({"effect_size": "effect"}), "Whether the vectors differ at all")
+        show_text("")
+    if result.nearest is not None:
+        groups = result.nearest.filter(kind="distinctive").group_by(
+            "predictor", "group", maintain_order=True
+        )
+        words = groups.agg(words=pl.col("word").head(6).str.join(", "))
+        show_table(words.head(_WORDS), "Words that set each group apart")
         show_text("")
     show_text(CAVEAT)
 
@@ -94,6 +146,7 @@ def show_senses(result: SenseChange) -> None:
     show_text(CAVEAT)
 
 
-def _interval() -> pl.Expr:
-    ends = (pl.col(end).map_elements("{:.3f}".format, pl.String) for end in ("ci_low", "ci_high"))
+def _interval(digits: int = 3) -> pl.Expr:
+    written = f"{{:.{digits}f}}".format
+    ends = (pl.col(end).map_elements(written, pl.String) for end in ("ci_low", "ci_high"))
     return pl.format("{} to {}", *ends).alias("95% interval")

@@ -6,9 +6,17 @@ from typing import Any
 from senselens.downstream.results import Decision, Separation
 from senselens.errors import InputError
 from senselens.results import Comparison, Explanation, LayerScores
-from senselens.studies.results import BiasProbe, Contrast, Probe, SenseChange, Study, Sweep
+from senselens.studies.results import (
+    BiasProbe,
+    Contrast,
+    Probe,
+    Regression,
+    SenseChange,
+    Study,
+    Sweep,
+)
 from senselens.views.chart import Chart
-from senselens.views.charts import decisions, intervals, lines, profiles
+from senselens.views.charts import decisions, intervals, lines, profiles, trends
 
 _CHARTS: tuple[tuple[type, Callable[[Any], Chart]], ...] = (
     (Chart, lambda chart: chart),
@@ -18,6 +26,7 @@ _CHARTS: tuple[tuple[type, Callable[[Any], Chart]], ...] = (
     (LayerScores, lines.layers),
     (SenseChange, lines.sense_shares),
     (Contrast, intervals.contrast),
+    (Regression, trends.regression),
     (Sweep, intervals.sweep),
     (Separation, intervals.separation),
     (BiasProbe, intervals.bias_probe),

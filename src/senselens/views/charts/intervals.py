@@ -14,7 +14,7 @@ from senselens.views.charts.parts import Row, short
 
 if TYPE_CHECKING:
     from senselens.downstream.results import Separation
-    from senselens.studies.results import BiasProbe, Contrast, Sweep
+    from senselens.studies.results import BiasProbe, Contrast, Regression, Sweep
 
 MAX_SCALES = 20
 MAX_LANES = 96
@@ -28,6 +28,27 @@ def contrast(result: "Contrast") -> Chart:
     table = result.table.join(result.poles, on="scale", how="left", maintain_order="left")
     table = table.with_columns(filled=pl.col("p_adjusted") < _ALPHA)
     return _differences(table, _axis(result.record), f"the adjusted p is below {_ALPHA}")
+
+
+def coefficients(result: "Regression") -> Chart:
+    """Drawn as effect sizes, because a slope per year and a group's difference share no unit."""
+    factor = (pl.col("effect_size") / pl.col("estimate")).fill_nan(0)
+    table = result.table.select(
+        "scale",
+        pl.col("ci_low", "ci_high") * factor,
+        label="predictor",
+        difference="effect_size",
+        filled=pl.col("p_adjusted") < _ALPHA,
+    )
+    shown, left_out = _largest(table.join(result.poles, on="scale", maintain_order="left"))
+    references = ", ".join(f"“{parts.label(x)}”" for x in result.record["references"].values())
+    return parts.finish(
+        _intervals(shown, "Effect size (standard deviations of these scores)"),
+        f"Regression on {result.record['formula']}",
+        _KEY.format(f"the adjusted p is below {_ALPHA}"),
+        f"Groups are compared with {references}." * bool(references),
+        left_out,
+    )
 
 
 def separation(result: "Separation") -> Chart:

@@ -1,0 +1,1 @@
+"""`regress`: how scores depend on several predictors at once."""
