@@ -35,7 +35,7 @@ class Lens(Pipeline):
     # These commands are functions of a pipeline, and live with their features.
     if TYPE_CHECKING:
         score, define = commands.score, commands.define
-        contrast, senses = studies.contrast, studies.senses
+        contrast, regress, senses = studies.contrast, studies.regress, studies.senses
         probe, probe_set = studies.probe, studies.probe_set
         check_scales, fit_scale = check.check, fit.fit
         select_scales, survey_scales = select.select, survey.survey
@@ -43,6 +43,7 @@ class Lens(Pipeline):
         score = LazyMethod("corpus.commands", "score")
         define = LazyMethod("corpus.commands", "define")
         contrast = LazyMethod("studies", "contrast")
+        regress = LazyMethod("studies", "regress")
         senses = LazyMethod("studies", "senses")
         probe = LazyMethod("studies", "probe")
         probe_set = LazyMethod("studies", "probe_set")

@@ -45,15 +45,13 @@ def regress(
     rescore: Rescore = False,
 ) -> None:
     """Regress scores on groups, numbers and dates, from uses or from a scored table."""
-    from senselens import studies
     from senselens.cli.outputs import Outputs
     from senselens.lens import Lens
     from senselens.views.studies import show_regression
 
     outputs = Outputs(output, plot, report)
     outputs.check()
-    result = studies.regress(
-        Lens.from_settings(settings),
+    result = Lens.from_settings(settings).regress(
         file,
         on=on,
         scales=scale,
