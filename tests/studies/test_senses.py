@@ -183,3 +183,9 @@ def test_the_real_model_tells_changed_words_from_a_stable_one(study, lens):
     assert rows["mouse"]["gained"] == "mouse.n.04"
     assert [rows[word]["changed"] for word in ("mouse", "tweet", "bread")] == [True, True, False]
     assert found.table["lemma"][-1] == "bread"
+
+
+def test_texts_in_another_language_get_no_change_score(tiny_lens):
+    table = uses("Maus", 1, "eine [{}] läuft durch {}") + uses("Maus", 2, "die [{}] fraß nicht {}")
+    with pytest.raises(InputError, match="`language`, `model`"):
+        tiny_lens.senses(table, by="period")

@@ -1,6 +1,5 @@
 """Groups in their order, and tidy tables of how they differ."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
@@ -10,7 +9,7 @@ import polars as pl
 from senselens import stats
 from senselens.errors import InputError
 from senselens.stats.labels import find_group, in_order, listed
-from senselens.studies.grouped import GroupedUses, Notes
+from senselens.studies.grouped import GroupedUses
 from senselens.text.targets import quote
 
 MAX_GROUPS = 1000
@@ -34,13 +33,6 @@ def check_groups(groups: Sequence[str], by: str) -> None:
 def check_sample(size: int | None) -> None:
     if size is not None and size < 1:
         raise InputError(f"Cannot draw a sample of {size}; ask for 1 or more.")
-
-
-def note_spellings(groups: Sequence[str], notes: Notes) -> None:
-    """`US` and `us` may be two groups, or one that was typed in two ways."""
-    counts = Counter(group.casefold() for group in groups)
-    if alike := [group for group in groups if counts[group.casefold()] > 1]:
-        notes.add(f"The groups {listed(alike)} differ only in letter case, and are kept apart.")
 
 
 def group_pairs(

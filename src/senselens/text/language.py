@@ -19,17 +19,21 @@ _FEWEST_WORDS = 5
 
 
 def check_english(texts: Iterable[str]) -> None:
-    """Say so if the first texts have few English function words, and many unknown words."""
-    found = (word for text in texts for word in _WORD.findall(text[:1000]))
-    words = list(islice(found, _SAMPLE))
-    if 25 * sum(word.lower() in _TELLTALES for word in words) >= len(words):
-        return
-    # Names are unknown in any language. A script without spaces makes few, long words.
-    words = [word for word in words if not word[0].isupper()]
-    weight = sum(1 if word.islower() else len(word) for word in words)
-    known = sum(word not in _FOREIGN and is_english_word(word) for word in words)
-    if weight >= _FEWEST_WORDS and known < 0.65 * weight:
+    if is_foreign(texts):
         notice(
             "The texts do not seem to be English, so the results may mean nothing; "
             "name their `language`, and a `model` that knows it."
         )
+
+
+def is_foreign(texts: Iterable[str]) -> bool:
+    """Whether the first texts have few English function words, and many unknown words."""
+    found = (word for text in texts for word in _WORD.findall(text[:1000]))
+    words = list(islice(found, _SAMPLE))
+    if 25 * sum(word.lower() in _TELLTALES for word in words) >= len(words):
+        return False
+    # Names are unknown in any language. A script without spaces makes few, long words.
+    words = [word for word in words if not word[0].isupper()]
+    weight = sum(1 if word.islower() else len(word) for word in words)
+    known = sum(word not in _FOREIGN and is_english_word(word) for word in words)
+    return weight >= _FEWEST_WORDS and known < 0.65 * weight

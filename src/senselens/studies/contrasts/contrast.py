@@ -135,7 +135,6 @@ def contrast(
 
 def _note_groups(scored: ScoredUses, pairs: Sequence[GroupPair], notes: Notes) -> None:
     order = in_order(scored.samples)
-    groups.note_spellings(order, notes)
     if by_term.has_a_mix(scored):
         by_term.note_unshared(scored, pairs, notes)
     if problem := groups.too_few({group: len(scored.samples[group]) for group in order}):

@@ -9,6 +9,7 @@ import polars as pl
 from senselens import corpus, stats
 from senselens.corpus.uses import input_record
 from senselens.errors import InputError
+from senselens.lexicon.languages import ENGLISH
 from senselens.pipeline import Pipeline
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
@@ -34,6 +35,7 @@ from senselens.studies.meaning_change.word_senses import Row, WordSenses
 from senselens.studies.results import SenseChange
 from senselens.studies.scored_uses import ScoredUses
 from senselens.tables import TableLike
+from senselens.text.language import is_foreign
 
 MAX_USES = 500_000
 ALPHA = 0.05
@@ -71,6 +73,12 @@ def senses(
     edits = {} if inventory is None else read_edits(inventory)
     opened = corpus.open_corpus(table, finding)
     grouped = group_uses(opened, lens.dictionary, finding, by=by, unit=unit, lemmas=True)
+    texts = (use.text for use in grouped.uses if use)
+    if not lens.settings.language and lens.dictionary.language == ENGLISH and is_foreign(texts):
+        raise InputError(
+            "The senses of English words cannot show change in another language; give `language`, "
+            "`model` and `dictionary`, or `language='en'` if the texts are English."
+        )
     grouped = in_periods(with_lemmas(with_words(grouped, lens.dictionary)), notes)
     if sample is not None:
         grouped = grouped.take(_drawn(grouped, sample, seed))
@@ -143,7 +151,6 @@ def _checked_groups(grouped: GroupedUses, notes: Notes) -> list[str]:
         )
     order = in_order(grouped.frame["group"][rows])
     groups.check_groups(order, grouped.by)
-    groups.note_spellings(order, notes)
     if grouped.frame[rows].group_by("word").agg(pl.n_unique("group"))["group"].max() == 1:
         raise InputError(
             f"No word occurs in two groups of {grouped.by!r}; to compare words, use contrast."
