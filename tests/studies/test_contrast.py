@@ -167,10 +167,11 @@ def test_pandas_comes_back_as_pandas():
 
 
 def test_scoring_first_gives_the_same_result(tiny_lens, uses, tmp_path):
-    direct = studies.contrast(tiny_lens, uses, by="party", scales=SCALES)
+    direct = studies.contrast(tiny_lens, uses, by="party", scales=SCALES, reading="word")
     own = uses.with_columns(pl.lit(7.5).alias(SCALES[0]), status=pl.lit("draft"))
     assert_frame_equal(
-        studies.contrast(tiny_lens, own, by="party", scales=SCALES).table, direct.table
+        studies.contrast(tiny_lens, own, by="party", scales=SCALES, reading="word").table,
+        direct.table,
     )
     tiny_lens.score(own, SCALES, out=(path := tmp_path / "scored.csv"))
     again = studies.contrast(NO_MODEL, path, by="party")
@@ -206,6 +207,47 @@ def test_a_scored_table_is_read_again_as_it_was_scored(tiny_model, uses, tmp_pat
     assert (other.record["model"], other.record["layers"]) == (tiny_model(), [2])
 
 
+def test_shared_words_are_read_by_their_framing_with_the_word_beside_it(tiny_lens, uses):
+    def contrast(table, **options):
+        return tiny_lens.contrast(table, by="party", scales=SCALES, **options)
+
+    found, word = contrast(uses), contrast(uses, reading="word").table
+    assert found.table["reading"][0] == found.record["reading"] == "framing"
+    assert list(found.table["word_difference"]) == pytest.approx(list(word["difference"]))
+    stored = contrast(tiny_lens.score(uses, SCALES, reading="framing")).table
+    assert list(stored["difference"]) == pytest.approx(list(found.table["difference"]), abs=1e-4)
+    as_words = tiny_lens.score(uses, SCALES)
+    assert "add `reading='framing'`" in contrast(as_words).record["notes"][0]
+    assert_frame_equal(contrast(as_words, reading="framing").table, found.table, abs_tol=1e-4)
+    swept = studies.sweep(found, layers=[2]).table.filter(varied="reading")
+    assert list(swept["difference"]) == pytest.approx(list(word["difference"]), abs=1e-5)
+
+
+def test_groups_of_different_words_keep_the_word_reading(tiny_lens, uses):
+    other = pl.col("text").str.replace("bank", "wave")
+    table = uses.with_columns(text=pl.when(party="left").then(other).otherwise("text"))
+    assert tiny_lens.contrast(table, by="party", scales=SCALES).record["reading"] == "word"
+
+
+def test_the_real_model_reads_what_is_said_and_ranks_words_and_scales(lens):
+    said = {
+        "a": "The {} was praised as kind on day {}.",
+        "b": "The {} was hated as cruel on day {}.",
+    }
+    rows = [
+        {"party": p, "text": text.format("mayor", n)} for p, text in said.items() for n in range(6)
+    ]
+    rows += [
+        {"party": p, "text": f"The bus leaves from stop {p}{n}."} for p in said for n in range(6)
+    ]
+    words = lens.contrast(rows, by="party", scales="valence", finding=Finding(content_words=True))
+    by_word = dict(words.terms.select("term", "difference").rows())
+    assert by_word["mayor"] < -1 < -abs(by_word["bus"])
+    found = lens.contrast(rows[:12], by="party", word="mayor", search=True, resamples=99).table
+    assert found.height > 100 and found["effect_size"].abs().is_sorted(descending=True)
+    assert found["like"][0] is None and set(found["like"].drop_nulls()) <= set(found["scale"])
+
+
 def test_rounded_scores_are_still_scores():
     table = scored(["a", "b"] * 10).with_columns(pl.col("valence").round())
     assert studies.contrast(NO_MODEL, table, by="party").record["scales"] == ["valence", "size"]
@@ -230,7 +272,7 @@ def test_a_users_own_status_and_numbers_are_no_scores(uses):
 
 
 def test_control_words_get_the_same_comparison(tiny_lens, uses):
-    options = {"by": "party", "scales": SCALES}
+    options = {"by": "party", "scales": SCALES, "reading": "word"}
     found = studies.contrast(tiny_lens, uses, control=WORDS, **options).table
     assert_frame_equal(
         found.select(COLUMNS), studies.contrast(tiny_lens, uses, **options).table, abs_tol=1e-5

@@ -129,5 +129,7 @@ def test_intervals_allow_for_holding_the_mix_fixed():
 
 def test_a_word_is_taken_wherever_it_occurs(tiny_lens):
     table = pl.DataFrame({"text": [f"banks by a bank {n}" for n in range(10)], "party": [0, 1] * 5})
-    found = tiny_lens.contrast(table, by="party", word="bank", scales="bad.a.01:good.a.01")
+    found = tiny_lens.contrast(
+        table, by="party", word="bank", reading="word", scales="bad.a.01:good.a.01"
+    )
     assert (found.record["uses"], found.record["words"]) == (20, ["bank"])

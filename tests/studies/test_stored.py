@@ -36,7 +36,7 @@ def differences(lens, table, **options):
 def masked(tiny_lens):
     """The differences on both scales."""
     found = differences(tiny_lens, USES, scales=[GOOD, HOT], **MASKED).expected
-    assert found != differences(tiny_lens, USES, scales=[GOOD, HOT], word="bank")
+    assert found != differences(tiny_lens, USES, scales=[GOOD, HOT], word="bank", reading="word")
     return found
 
 

@@ -48,6 +48,8 @@ class Design:
             raise InputError("`by` names one column; to cross several, join them into one first.")
         if self.templates and replace(self.finding, word_column=None) != corpus.Finding():
             raise InputError("Templates bring their own targets; leave out `word` and `terms`.")
+        if self.reading is not None:
+            replace(self.task, reading=self.reading)  # refuses a reading that cannot go with it
         if self.slots and not self.templates:
             raise InputError("A slot needs a template that holds it; give `templates`.")
         if self.control and self.task.whole_text:
@@ -73,7 +75,8 @@ class Design:
     def task_for(self, grouped: GroupedUses, method: str) -> corpus.ScoreTask:
         """Unless a reading is named: framing where the groups share their words, else the word."""
         task = replace(self.task, word_list=False)
-        return task
+        is_framing = can_frame(task, grouped, method)
+        return replace(task, reading=self.reading or ("framing" if is_framing else "word"))
 
     @property
     def record(self) -> Record:

@@ -13,7 +13,8 @@ _RECORDED_WORDS = 100
 _NAMED = 12
 _READINGS = {
     "word": "The scores are the word reading: the target as it is meant in its text.",
-    "framing": "The scores are the framing reading: what the text says of the target.",
+    "framing": "The scores are the framing reading: what the target's sentence says of it, read "
+    "with the target masked.",
 }
 
 

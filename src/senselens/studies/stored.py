@@ -167,6 +167,8 @@ class StoredScores:
                 finding = replace(finding, text_column=column)
             elif not design.finds_uses:
                 finding, task = replace(finding, word_column=column), replace(task, word_list=True)
+        if design.reading:
+            task = replace(task, reading=design.reading)
         return replace(design, task=task, finding=finding)
 
     def poles(self) -> pl.DataFrame:

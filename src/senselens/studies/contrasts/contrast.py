@@ -105,7 +105,7 @@ def contrast(
         beside = scored.control_differences(pairs, resamples=resamples, seed=seed)
         found = controls.beside(found, beside, notes)
     found = found.with_columns(reading=pl.lit(scoring.record.get("reading"), pl.String))
-    if scoring.ran_model and scoring.record.get("reading") == "framing":
+    if scoring.ran_model and scoring.record["reading"] == "framing":
         found = found.hstack(_word_reading(scoring, scored, pairs, resamples, seed))
     _note_alternatives(lens, design, scoring, notes)
     has_mix = by_term.has_a_mix(scored)
@@ -147,7 +147,7 @@ def _note_alternatives(lens: Pipeline, design: Design, scoring: Scoring, notes: 
             notice("The built-in scales were tested. To try every core scale, add `search`.")
     elif (
         scoring.task
-        and (design.reading, scoring.record["reading"]) == (None, "none yet")
+        and (design.reading, scoring.task.reading) == (None, "word")
         and can_frame(scoring.task, scoring.scored.grouped, scoring.record["method"])
     ):
         notes.add(

@@ -43,6 +43,7 @@ def sweep(result: Contrast, *, layers: Layers | None = None, models: Sequence[An
         *(_with_model(lens, task, scored, model, notes) for model in others),
         *_with_layers(lens, task, scored, chosen),
         *_with_templates(scored),
+        *_with_other_reading(lens, task, scored, notes),
     ]
     table = _table(main.table, variants)
     record = main.record | {"variants": [f"{each.varied} {each.name}" for each in variants]}
