@@ -97,3 +97,24 @@ def test_a_byte_order_mark_and_each_editions_escapes(tmp_path, encoding, escaped
         encoding,
     )
     assert [sense.key for sense in open_dictionary(path).all_senses()] == ["four-o'clock%1:20:00::"]
+
+
+def test_a_lexicon_is_read_from_wns_own_store(tmp_path, monkeypatch, own_cache):
+    wn = pytest.importorskip("wn")
+    # Reading the public setting, as restoring it would need, creates a folder in the user's home.
+    monkeypatch.setattr(wn.config, "_data_directory", tmp_path)
+    monkeypatch.setattr(wn.config, "_dbpath", tmp_path / "wn.db")
+    with pytest.raises(InputError, match="wn has nothing installed"):
+        open_dictionary("de:1")
+    path = tmp_path / "whole.xml"
+    whole = LMF[: LMF.index('<Lexicon id="mi"')].replace("elsewhere", "wordless")
+    whole += "</LexicalResource>"
+    path.write_text(whole.replace('ili=""', 'ili="" partOfSpeech="a"'), "utf-8")
+    wn.add(path, progress_handler=None)
+    stored, read = open_dictionary("de:1"), open_dictionary(path)
+    assert [(s.name, s.key, s.definition) for s in stored.all_senses()] == [
+        (s.name, s.key, s.definition) for s in read.all_senses()
+    ]
+    assert len(stored.antonym_pairs()) == 2
+    with pytest.raises(InputError, match="wn has de:1 installed"):
+        open_dictionary("oewn:2024")

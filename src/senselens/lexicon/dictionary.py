@@ -347,16 +347,16 @@ def _precedence(name: str) -> int:
     """Wordnets go first, whatever the order given, because the first part supplies the scales."""
     if name in (WORDNET, SUPPLEMENT):
         return 0 if name == WORDNET else 2
-    from senselens.lexicon.files import is_wordnet
+    from senselens.lexicon.files import kind_of
 
-    return 1 if is_wordnet(Path(name)) else 3
+    return {"wn": 1, "lmf": 1, "wiktionary": 3, "glossary": 4}[kind_of(name)]
 
 
 def _open_part(name: str, language: str | None) -> Database:
     if name not in (WORDNET, SUPPLEMENT):
         from senselens.lexicon.files import open_file  # the built-in parts need no table reader
 
-        return open_file(Path(name).expanduser(), language)
+        return open_file(name, language)
     if language not in (None, languages.ENGLISH):
         raise InputError(
             f"'{name}' is English, and cannot serve for {language!r}; "

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from senselens.errors import InputError
 from senselens.lexicon.cells import optional_cells
-from senselens.lexicon.schema import ConceptRow, Contents, SenseRow, headword
+from senselens.lexicon.languages import ENGLISH
+from senselens.lexicon.schema import ConceptRow, Contents, Loaded, SenseRow, headword
 from senselens.store import digest
 from senselens.tables import Rows, read_table
 from senselens.tables.cells import MISSING
@@ -31,8 +32,8 @@ class Entry(NamedTuple):
     category: str = ""
 
 
-def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
-    """The entries, and notes for the user."""
+def read_glossary(path: Path, language: str | None) -> Loaded:
+    """The entries, which are English unless `language` says otherwise."""
     rows = read_table(path, expect=(*WORD, *DEFINITION, *EXAMPLE, *POS))
     words, definitions = _texts(rows, rows.require(*WORD)), _texts(rows, rows.require(*DEFINITION))
     definitions = ["" if definition in MISSING else definition for definition in definitions]
@@ -41,16 +42,19 @@ def read_glossary(path: Path, language: str) -> tuple[Contents, list[str]]:
     pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}
     cells = zip(words, tags, definitions, optional_cells(rows, *EXAMPLE), strict=True)
     entries = [
-        Entry(form, pos_by_tag[tag], definition, _examples(examples))
-        for word, tag, definition, examples in cells
+        Entry(
+            " ".join(word.replace("_", " ").split()), pos_by_tag[tag], definition, _examples(shown)
+        )
+        for word, tag, definition, shown in cells
         if definition
-        for form in written_forms(" ".join(word.replace("_", " ").split()))
     ]
+    split = [entry._replace(word=form) for entry in entries for form in written_forms(entry.word)]
     if unknown := [repr(tag[:20]) for tag, pos in pos_by_tag.items() if tag and not pos]:
         notes.append(
             f"has parts of speech besides n, v, a and r ({_few(unknown)}); their entries fit any."
         )
-    return entry_contents(entries, language), notes
+    language = language or ENGLISH
+    return Loaded(entry_contents(split, language), notes, entry_contents(entries, language))
 
 
 def entry_contents(entries: Iterable[Entry], language: str) -> Contents:

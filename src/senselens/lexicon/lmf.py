@@ -7,6 +7,7 @@ import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,16 @@ from typing import Any
 
 from senselens.errors import InputError, first_line, require
 from senselens.lexicon.languages import language_code
-from senselens.lexicon.schema import WHOLE_CONCEPT, ConceptRow, Contents, LinkRow, SenseRow
+from senselens.lexicon.schema import (
+    WHOLE_CONCEPT,
+    ConceptRow,
+    Contents,
+    LinkRow,
+    Loaded,
+    SenseRow,
+    headword,
+)
+from senselens.progress import notice
 from senselens.tables.source import Source
 from senselens.text.targets import fold
 
@@ -24,8 +34,8 @@ Element = dict[str, Any]
 _POS = {"n": "n", "v": "v", "a": "a", "s": "a", "r": "r"}
 
 
-def read_lmf(path: Path, language: str | None) -> tuple[Contents, list[str]]:
-    """The entries in one language (by default the file's first), and notes for the user."""
+def read_lmf(path: Path, language: str | None) -> Loaded:
+    """The entries in one language, by default the file's first."""
     lexicons = _load(path)
     offered = list(dict.fromkeys(language_code(lexicon["language"]) for lexicon in lexicons))
     if language and language not in offered:
@@ -58,7 +68,35 @@ def read_lmf(path: Path, language: str | None) -> tuple[Contents, list[str]]:
         notes.append(f"has senses that need another file ({outside:,}), which are left out.")
     if undefined:
         notes.append(f"has synsets without a definition ({undefined:,}); their words stand in.")
-    return contents, notes
+    escaped = {_key(sense) for sense in senses if _is_escaped_key(sense["id"])}
+    repaired = [_with_own_word(row) if row.key in escaped else row for row in contents.senses]
+    return Loaded(replace(contents, senses=repaired), notes, contents)
+
+
+def installed_lexicon(specifier: str) -> Any:
+    """The lexicon that `wn` has in its own store under a name such as `oewn:2024`."""
+    wn = require("wn", "lmf")
+    try:
+        # Asking an absent store for its lexicons would create it.
+        installed = wn.lexicons() if wn.config.database_path.exists() else []
+    except wn.Error as error:
+        raise InputError(f"Cannot read wn's store ({first_line(error)}).") from error
+    for lexicon in installed:
+        if lexicon.specifier() == specifier:
+            return lexicon
+    names = ", ".join(lexicon.specifier() for lexicon in installed) or "nothing"
+    raise InputError(
+        f"{specifier} is no file, and wn has {names} installed; "
+        f"check the name, or run python -m wn download {specifier}."
+    )
+
+
+def read_installed(lexicon: Any, language: str | None) -> Loaded:
+    notice(f"Copying {lexicon.specifier()} from wn's store, which is needed only once.")
+    with TemporaryDirectory() as folder:
+        exported = Path(folder, f"{lexicon.id}.xml")
+        import_module("wn").export([lexicon], exported)
+        return read_lmf(exported, language)
 
 
 def _load(path: Path) -> list[Element]:
@@ -179,13 +217,18 @@ def _key(sense: Element) -> str:
     """Princeton's sense key where the wordnet keeps it, so that SemCor's tags apply."""
     if "%" in (identifier := (sense.get("meta") or {}).get("identifier", "")):
         return identifier
-    if sense["id"].startswith("oewn-") and "__" in sense["id"]:
-        # The escapes changed in 2025. The right ones give back the sense's own word.
-        unescape, escaped = import_module("wn.compat.sensekey").unescape, sense["id"][5:]
-        older = unescape(escaped, "oewn")
-        fits = fold(older.rpartition("%")[0]) == fold(sense["lemma"]).replace(" ", "_")
-        return older if fits else unescape(escaped, "oewn-v2")
+    if _is_escaped_key(sense["id"]):
+        return import_module("wn.compat.sensekey").unescape(sense["id"].removeprefix("oewn-"))
     return sense["id"]
+
+
+def _is_escaped_key(sense_id: str) -> bool:
+    return sense_id.startswith("oewn-") and "__" in sense_id
+
+
+def _with_own_word(sense: SenseRow) -> SenseRow:
+    """Editions of Open English WordNet escape a key's word differently, so the lemma gives it."""
+    return sense._replace(key=f"{headword(sense.lemma)}%{sense.key.rpartition('%')[2]}")
 
 
 def _inflections(entries: list[Element]) -> Iterator[tuple[str, str, str]]:

@@ -19,7 +19,8 @@ _WORD_BREAK = re.compile(r"[\s_\-\u2010-\u2015]+")
 _ACCENTS = re.compile(r"(?<=[a-zA-Z])[\u0300-\u036f]+")
 # To keep WordNet small, categories and relations are rows of `names`, a lemma is NULL where it is
 # its spelling, and a key that starts with its word, as Princeton's do, is stored from the % on.
-_TABLES = """
+TABLES = """
+PRAGMA journal_mode = OFF;
 CREATE TABLE about (identity, language, size);
 CREATE TABLE names (id INTEGER PRIMARY KEY, name UNIQUE);
 CREATE TABLE concepts (id INTEGER PRIMARY KEY, category, definition, examples);
@@ -30,7 +31,7 @@ CREATE TABLE opposites (place INTEGER PRIMARY KEY, sense);
 CREATE TABLE inflections (form, lemma, pos, PRIMARY KEY (form, lemma, pos)) WITHOUT ROWID;
 """
 WHOLE_KEY = "substr(key, 1, 1) != '%'"
-_INDEXES = f"""
+INDEXES = f"""
 CREATE INDEX senses_by_concept ON senses (concept);
 CREATE INDEX senses_by_key ON senses (key) WHERE {WHOLE_KEY};
 CREATE INDEX senses_by_spelling ON senses (spelling);
@@ -73,6 +74,16 @@ class Contents:
     """Irregular forms as (form, lemma, part of speech)."""
 
 
+class Loaded(NamedTuple):
+    """What was read from a user's file."""
+
+    contents: Contents
+    notes: list[str]
+    """For the user. Each continues a sentence that starts with the file's name."""
+    as_written: Contents
+    """The rows before terms are split and keys repaired. Stored matchers name their digest."""
+
+
 def spaced(word: str) -> str:
     """A phrase with single spaces where it had spaces, dashes or underscores."""
     return _WORD_BREAK.sub(" ", word).strip() or word
@@ -103,7 +114,7 @@ def write(
             (index, codes[row.category], row.definition, EXAMPLE_SEPARATOR.join(row.examples))
             for index, row in enumerate(contents.concepts)
         ],
-        "senses": [(index, *_packed(row, fold)) for index, row in enumerate(contents.senses)],
+        "senses": [(index, *stored_sense(row, fold)) for index, row in enumerate(contents.senses)],
         "links": sorted({(*link[:2], codes[link.relation], *link[3:]) for link in contents.links}),
         "opposites": list(enumerate(_opposites(contents.links))),
         "inflections": sorted(
@@ -113,15 +124,16 @@ def write(
             }
         ),
     }
-    database.executescript("PRAGMA journal_mode = OFF;" + _TABLES)
+    database.executescript(TABLES)
     for name, rows in tables.items():
         if rows:
             slots = ", ".join("?" * len(rows[0]))
             database.executemany(f"INSERT INTO {name} VALUES ({slots})", rows)
-    database.executescript(_INDEXES)
+    database.executescript(INDEXES)
 
 
-def _packed(row: SenseRow, fold: Callable[[str], str]) -> tuple[object, ...]:
+def stored_sense(row: SenseRow, fold: Callable[[str], str]) -> tuple[object, ...]:
+    """A row of the table `senses`, without its id."""
     spelling, word = unaccented(spaced(fold(row.lemma))), headword(row.lemma)
     key = row.key.removeprefix(word) if row.key.startswith(f"{word}%") else row.key
     lemma = None if row.lemma == spelling else row.lemma
