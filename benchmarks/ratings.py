@@ -40,6 +40,7 @@ PLAIN_PAIRS = (
 STYLES = {"formality": "informal:formal", "complexity": "simple:complex"}
 HALVES = ("development", "test")
 USES = 20
+CORE_USES = 3
 RATED = 100
 DRAWS = 20
 
@@ -64,12 +65,12 @@ def glasgow(data: Path, lens: Lens) -> dict[str, dict[Term, np.ndarray]]:
     return halves
 
 
-def semcor_uses(data: Path, lens: Lens, words: Sequence[Term]) -> dict[Term, list[Use]]:
+def semcor_uses(data: Path, lens: Lens, words: Sequence[Term], most: int = USES) -> dict[Term, list[Use]]:
     by_lemma = defaultdict(list)
     for tagged in read_tagged(data / "semcor", lens.dictionary):
         by_lemma[tagged.use.lemma].append(tagged.use)
     found = {term: by_lemma[term.word] for term in words if term.word in by_lemma}
-    return {t: random.Random(0).sample(uses, min(USES, len(uses))) for t, uses in found.items()}
+    return {t: random.Random(0).sample(uses, min(most, len(uses))) for t, uses in found.items()}
 
 
 def in_context(lens: Lens, uses: Mapping[Term, Sequence[Use]]) -> Vectors:
@@ -184,7 +185,7 @@ def report(data: Path, lens: Lens, half: str) -> None:
 def core_report(data: Path, lens: Lens, half: str, *, unseen: bool) -> None:
     """Plain pairs against Glasgow's words in context, and against ratings of bare words' style."""
     ratings = glasgow(data, lens)[half]
-    context = in_context(lens, semcor_uses(data, lens, [t for t in ratings if t.is_bare]))
+    context = in_context(lens, semcor_uses(data, lens, [t for t in ratings if t.is_bare], CORE_USES))
     styles = {}
     for name in STYLES:
         rows = pl.read_csv(data / "properties" / f"{name}.csv").iter_rows()
