@@ -65,7 +65,9 @@ def glasgow(data: Path, lens: Lens) -> dict[str, dict[Term, np.ndarray]]:
     return halves
 
 
-def semcor_uses(data: Path, lens: Lens, words: Sequence[Term], most: int = USES) -> dict[Term, list[Use]]:
+def semcor_uses(
+    data: Path, lens: Lens, words: Sequence[Term], most: int = USES
+) -> dict[Term, list[Use]]:
     by_lemma = defaultdict(list)
     for tagged in read_tagged(data / "semcor", lens.dictionary):
         by_lemma[tagged.use.lemma].append(tagged.use)
@@ -183,9 +185,11 @@ def report(data: Path, lens: Lens, half: str) -> None:
 
 
 def core_report(data: Path, lens: Lens, half: str, *, unseen: bool) -> None:
-    """Plain pairs against Glasgow's words in context, and against ratings of bare words' style."""
+    """Plain pairs against Glasgow's words in context, and against bare words' style."""
     ratings = glasgow(data, lens)[half]
-    context = in_context(lens, semcor_uses(data, lens, [t for t in ratings if t.is_bare], CORE_USES))
+    context = in_context(
+        lens, semcor_uses(data, lens, [t for t in ratings if t.is_bare], CORE_USES)
+    )
     styles = {}
     for name in STYLES:
         rows = pl.read_csv(data / "properties" / f"{name}.csv").iter_rows()

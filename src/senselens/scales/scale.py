@@ -1,6 +1,6 @@
 """Scales as words and senses, before any model has read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from senselens.lexicon.senses import Sense
@@ -78,7 +78,7 @@ class Scale:
     name: str
     low: Pole
     high: Pole
-    borrows: bool = False
+    borrows: bool = field(default=False, kw_only=True)
     """Whether the core scales that its poles lie on help to give its direction."""
 
     @classmethod

@@ -71,9 +71,8 @@ class Labels:
     """How readily people would say that pole of it: 2 is apt, and 1 true but not worth saying."""
 
     def take(self, rows: np.ndarray) -> "Labels":
-        senses, sentences = (
-            [items[row] for row in rows] for items in (self.senses, self.sentences)
-        )
+        senses = [self.senses[row] for row in rows]
+        sentences = [self.sentences[row] for row in rows]
         return Labels(senses, sentences, self.grades[rows], self.salience[rows])
 
     @cached_property
@@ -168,7 +167,7 @@ def _rows() -> list[dict[str, str]]:
 
 def _pole_names() -> dict[str, tuple[int, int]]:
     """A label's scale and sign. `not-tall` names a low pole whose own word is ambiguous."""
-    names = {}
+    names: dict[str, tuple[int, int]] = {}
     for scale, row in enumerate(core_rows().values()):
         names |= {row["low"]: (scale, -1), f"not-{row['high']}": (scale, -1)}
         names[row["high"]] = (scale, 1)

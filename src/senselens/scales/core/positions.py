@@ -50,7 +50,7 @@ def held_out_agreement(data: LabelledVectors) -> np.ndarray:
         out = labels.folds == fold
         scores[out] = data.in_sentence[out] @ fit_directions(data, np.flatnonzero(~out)).T
     order = np.random.RandomState(0).permutation(len(scores))
-    found, is_one_sided = np.zeros(scores.shape[1], np.float32), _one_sided()
+    found, is_one_sided = np.zeros(len(scores.T), np.float32), _one_sided()
     for scale, grades in enumerate(labels.grades.T):
         graded = np.flatnonzero(~np.isnan(grades))
         extra = max(0, 2 * np.count_nonzero(grades[graded]) - len(graded))

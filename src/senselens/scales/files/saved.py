@@ -50,7 +50,7 @@ def saved_scales(path: Path, dictionary: Dictionary) -> list[Scale]:
             scale["name"],
             _pole(scale["low"], dictionary),
             _pole(scale["high"], dictionary),
-            scale.get("borrows", False),
+            borrows=scale.get("borrows", False),
         )
         for scale in info["scales"]
     ]
