@@ -74,11 +74,12 @@ def fit(
         first = starts[best]
         if np.cov(offsets @ axes[best], values)[0, 1] < 0:
             first = Scale(first.name, first.high, first.low)
-    record: Record = {"command": "scales fit", "column": column, "start": first and first.name}
+    seed_name = first.name if first else None
+    record: Record = {"command": "scales fit", "column": column, "start": seed_name}
     return FittedScale(
         _scale(name or column, terms, values, first),
         stats.correlation(predicted, values),
-        first.name if first else None,
+        seed_name,
         pl.DataFrame({"word": [t.word for t in terms], "rating": values, "predicted": predicted}),
         lens.record | record | {"seed": seed},
     )
