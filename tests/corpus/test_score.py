@@ -230,3 +230,17 @@ def test_a_run_leaves_frozen_what_the_caller_froze(tiny_lens):
         assert gc.get_freeze_count()
     finally:
         gc.unfreeze()
+
+
+def test_a_stem_in_a_word_list_is_read_as_a_word(tiny_lens):
+    scores = tiny_lens.score({"a": ["abus*", "abuse"]}, scales=SCALE)[SCALE]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-5)
+
+
+def test_categories_serve_as_groups_and_may_share_terms(tiny_lens):
+    texts = [f"{'a ' * n}good day and bad work" for n in range(6)]
+    terms = {"one": ["good", "day"], "two": ["day", "bad"]}
+    scored = tiny_lens.score(texts, scales=SCALE, terms=terms)
+    mean = dict(scored.group_by("term").agg(pl.mean(SCALE)).rows())
+    found = tiny_lens.contrast(texts, by="category", terms=terms, scales=SCALE, reading="word")
+    assert found.table["difference"][0] == pytest.approx((mean["bad"] - mean["good"]) / 2, abs=1e-4)

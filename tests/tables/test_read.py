@@ -12,7 +12,7 @@ import xlsxwriter
 
 from senselens.errors import InputError
 from senselens.paths import TableFile
-from senselens.tables import check_output, open_table, read_table, write_table
+from senselens.tables import check_not_input, check_output, open_table, read_table, write_table
 from senselens.tables.cells import parse_number
 
 CLEAN = 'id,text\n007,"Der heiße Tee, süß"\nnull,"He said ""no""; twice"\n'
@@ -260,14 +260,14 @@ def test_numbers_in_doubt_are_refused_by_both_parsers(cells):
 
 @pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
 def test_columns_named_like_patterns_are_ordinary(tmp_path, ending):
-    rows = [{"^x$": "a", "*": 1.5, "x": "b", "^.*$": [1]}, {"^x$": "c", "*": 2.5, "^.*$": "d"}]
+    rows = [{"^x$": "=a", "*": 1.5, "x": "b", "^.*$": [1]}, {"^x$": "c", "*": 2.5, "^.*$": "d"}]
     path = tmp_path / f"t.{ending}"
     for table in (rows, pd.DataFrame(rows)):
         check_output(path, open_table(table))
         write_table(read_table(table).frame, path)
         for back in (read_table(path), read_table(tmp_path)):
             assert back.frame.columns[:4] == list(rows[0])
-            assert back.cells("^x$") + back.cells("^.*$") == ["a", "c", "[1]", "d"]
+            assert back.cells("^x$") + back.cells("^.*$") == ["=a", "c", "[1]", "d"]
             assert back.floats("*").tolist() == [1.5, 2.5]
 
 
@@ -382,6 +382,8 @@ def test_a_linked_folder_is_read_once(tmp_path):
     (tmp_path / "corpus" / "loop").symlink_to(tmp_path / "corpus")
     rows = read_table(tmp_path / "corpus").frame.rows()
     assert rows == [("elsewhere", "linked/t.csv"), ("corpus", "t.csv")]
+    with pytest.raises(InputError, match="the input too"):
+        check_not_input([tmp_path / "corpus"], [tmp_path / "corpus" / "linked" / "t.csv"])
 
 
 @pytest.mark.parametrize("odd", ["plain", 'a ""quote""\nand a line', "a\x1fb", ""])

@@ -24,6 +24,7 @@ from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import progress
 from senselens.record import Record
+from senselens.scales.files.notation import stem_words
 from senselens.tables import Table, TableLike, open_table
 from senselens.tables.cells import MISSING
 from senselens.text.cleaning import cleaned_use
@@ -78,6 +79,7 @@ class UseFinder:
                 "Whole texts and word lists have no targets; leave out `word` and `terms`."
             )
         self._finding, self._lemmas, self.whole_text = finding, lemmas, whole_text
+        self._dictionary = dictionary
         self.forms, self.language = dictionary.forms, dictionary.language
         self._repeated = finding.word if every_use and finding.sample is None else None
         self._term_search = None
@@ -89,6 +91,15 @@ class UseFinder:
 
     def find(self, shard: Shard) -> UseTable:
         found = self._as_written(shard)
+        if self.whole_text and self._lemmas:  # In a list of words, "abus*" is read as "abuse".
+            words = stem_words((use.text for use in found.uses if use), self._dictionary)
+            uses = [
+                replace(use, text=word, end=len(word))
+                if use and (word := words.get(use.text))
+                else use
+                for use in found.uses
+            ]
+            found = replace(found, uses=uses)
         return replace(found, uses=[use and cleaned_use(use) for use in found.uses])
 
     def _as_written(self, shard: Shard) -> UseTable:

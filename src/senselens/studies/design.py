@@ -13,6 +13,7 @@ from senselens.corpus.shards import TEXT_COLUMNS
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.record import Record
+from senselens.scales.files.notation import stem_words
 from senselens.scales.scale import Scale
 from senselens.studies import controls
 from senselens.studies.grouped import TEXT, GroupedUses, Notes, group_uses
@@ -108,6 +109,11 @@ class Design:
         if self.templates or self.task.word_list or not has_texts:
             rows = word_rows(table, self.finding.word_column, needed=not self.templates)
             self._check_words(table.name)
+            if (column := rows.find(WORD)) and (
+                words := stem_words(rows.cells(column), dictionary)
+            ):
+                cells = [words.get(cell, cell) for cell in rows.cells(column)]
+                rows = replace(rows, frame=rows.frame.with_columns(pl.Series(column, cells)))
             return group_words(
                 rows,
                 self.templates,

@@ -128,9 +128,10 @@ class GroupedUses:
         lists = self.frame["group"].fill_null("").str.split(CATEGORY_SEPARATOR)
         rows = np.repeat(np.arange(len(lists)), lists.list.len())
         taken = self.take(rows)
-        return replace(
-            taken, frame=taken.frame.with_columns(lists.explode().replace("", None))
-        ), rows
+        groups = lists.explode().replace("", None)
+        # A study holds the mix of shared words fixed, which would cancel what categories differ in.
+        words = taken.frame["word"] + " (" + groups + ")"
+        return replace(taken, frame=taken.frame.with_columns(group=groups, word=words)), rows
 
     def failing(self, rows: Iterable[int], reason: str) -> "GroupedUses":
         status = self.frame["status"].clone().scatter(list(rows), reason)

@@ -12,6 +12,7 @@ import polars as pl
 from senselens.progress import notice
 from senselens.record import Record
 from senselens.store import atomic
+from senselens.tables.cells import safely_named
 from senselens.tables.source import checksum
 from senselens.tables.table import Rows, Table
 
@@ -102,7 +103,7 @@ def without_apostrophes(table: Table, path: Path) -> Table:
     def batches() -> Iterator[Rows]:
         first = 0
         for rows in table.batches():
-            cells = rows.frame.get_columns()
+            cells = list(map(safely_named, rows.frame))
             position = pl.int_range(first, first + rows.frame.height, eager=True)
             for at, kept in own.items():
                 ours = _looks_guarded(cells[at]) & ~position.is_in(kept)

@@ -63,8 +63,8 @@ def check_not_input(inputs: Iterable[object], outputs: Iterable[FilePath | None]
 
 
 def _holds(given: Path, written: Path) -> bool:
-    if given in written.parents:
-        return written in table_files(given) and not read_record(written)
+    if given.is_dir():
+        return any(map(written.samefile, table_files(given))) and not read_record(written)
     return written.samefile(given)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
 from senselens.lexicon.dictionary import Dictionary
@@ -21,8 +21,7 @@ def plain_words(entries: list[Entry], dictionary: Dictionary, problems: Problems
 
     A number after a part of speech names a sense. A number alone only tells a list's rows apart.
     """
-    has_stems = any(entry.word.endswith(STEM) for entry in entries)
-    spellings = sorted(dictionary.spellings) if has_stems else []
+    completed = stem_words([entry.word for entry in entries], dictionary)
     plain = []
     for entry in entries:
         parts = _SUFFIXED.fullmatch(entry.word[:200]) or _TAGGED.fullmatch(entry.word[:200])
@@ -30,13 +29,19 @@ def plain_words(entries: list[Entry], dictionary: Dictionary, problems: Problems
             word, pos, number = parts.groups("")
             sense = entry.sense or (pos and number)
             entry = entry._replace(word=word, pos=entry.pos or pos, sense=sense)
-        elif entry.word.endswith(STEM) and (stem := fold(entry.word.rstrip(STEM))):
-            word = _completed(stem, spellings, dictionary)
-            if word != stem:
+        elif word := completed.get(entry.word, ""):
+            if word != fold(entry.word.rstrip(STEM)):
                 problems.note(entry.place, f"The stem {quote(entry.word)} is read as {word!r}.")
             entry = entry._replace(word=word)
         plain.append(entry)
     return plain
+
+
+def stem_words(words: Iterable[str], dictionary: Dictionary) -> dict[str, str]:
+    """For each stem among the words, a word that a model can read in its place."""
+    stems = {word: fold(word.rstrip(STEM)) for word in words if word.endswith(STEM)}
+    spellings = sorted(dictionary.spellings) if stems else []
+    return {word: _completed(stem, spellings, dictionary) for word, stem in stems.items() if stem}
 
 
 def _completed(stem: str, spellings: Sequence[str], dictionary: Dictionary) -> str:
