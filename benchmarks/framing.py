@@ -30,6 +30,21 @@ def in_right_order(scored: pl.DataFrame) -> pl.Series:
     return pairs["valence"] > pairs["valence_right"]
 
 
+def report_other_scales(lens: Lens, reading: str) -> None:
+    """On model-labelled pairs that show a pole without naming it, and that nothing is fitted to."""
+    pairs = pl.read_csv(Path(__file__).with_name("framing_pairs.csv"))
+    ordered = shown = 0
+    for scale, *texts in pairs.iter_rows():
+        low, high = (e.scales[0] for e in lens.explain_all(texts, scales=scale, reading=reading))
+        ordered += high.score > low.score
+        for sign, chosen in zip((-1, 1), lens.explain_all(texts, reading=reading), strict=True):
+            shown += any(each.scale == scale and sign * each.score > 0 for each in chosen.scales)
+    print(
+        f"other scales: {ordered} of {len(pairs)} pairs in the right order; "
+        f"explain shows the pole for {shown} of {2 * len(pairs)} sentences"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -43,7 +58,10 @@ def main() -> None:
         rows = judged(
             given.data / "framing" / file, development=given.development, texts=given.texts
         )
-        scored = lens.score(rows, "valence", reading=given.reading).drop_nulls("valence")
+        scored = lens.score(rows, "valence", reading=given.reading)
+        for status in scored.filter(pl.col("valence").is_null())["status"]:
+            print(f"{name}: not scored: {status}")
+        scored = scored.drop_nulls("valence")
         spearman = scored.select(pl.corr("valence", "polarity", method="spearman")).item()
         orders.append(order := in_right_order(scored))
         print(
@@ -52,6 +70,7 @@ def main() -> None:
         )
     both = pl.concat(orders)
     print(f"both: right order in {both.mean():.1%} of {len(both)} pairs")
+    report_other_scales(lens, given.reading)
 
 
 if __name__ == "__main__":

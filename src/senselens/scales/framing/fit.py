@@ -152,7 +152,7 @@ class TrainingSet:
         }
         arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
         by_word = dict(zip(self.words, self.adjectives[:, mix], strict=True))
-        poles = unit(np.array([sum(map(by_word.get, group)) for group in sentences.synonyms()]))
+        poles = unit(np.array([sum(by_word[w] for w in ws) for ws in sentences.synonyms()]))
         reach = ((neutral - arrays["mean"]) @ matrix @ poles.T).max(axis=1)
         arrays |= {"matrix": matrix.T.astype(np.float16), "poles": poles.astype(np.float16)}
         return store.Stored(arrays, {"threshold": float(np.quantile(reach, _SILENT)) or 1.0})

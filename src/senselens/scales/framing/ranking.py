@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from senselens.arrays import unit
 from senselens.scales.framing.fit import FramingMap
 from senselens.scales.space import Space
 
@@ -12,6 +13,11 @@ from senselens.scales.space import Space
 _SHARE_OF_FIRST = 0.65
 _UNEXPLAINED = 0.75
 _MIN_SCORE = 0.5
+# Any abuse lies near "dirty" and "smelly". So this much of the plain evaluation is taken out before
+# poles are chosen, and is shown on a scale of its own where it is strong.
+_EVALUATION_REMOVED = 0.6
+_OVERALL, _MIN_OVERALL = "bad:good", 1.2
+_BAD, _GOOD = ("bad", "terrible", "despicable"), ("good", "wonderful", "admirable")
 # For scales that are judged by their scores alone, in standard deviations of neutral sentences.
 _STANDS_OUT = 2.5
 
@@ -56,7 +62,7 @@ class FramingRanker:
         """Matching pursuit over the poles that the scores lean toward."""
         scores, known = self.scores[use], self._map.pole_rows
         rows: dict[int, int] = {}
-        for row in np.argsort(np.abs(scores)).tolist():
+        for row in np.argsort(np.abs(scores)).tolist():  # of two with one pole, the stronger stays
             scale = self.space.scales[row]
             label = (scale.high if scores[row] > 0 else scale.low).label
             if label in known and abs(scores[row]) >= _MIN_SCORE:
@@ -64,8 +70,14 @@ class FramingRanker:
         poles, said = self._map.poles[list(rows)], self._map.said(self._vectors[use])
         evidence = poles @ said
         is_open = evidence >= max(1, _SHARE_OF_FIRST * evidence.max(initial=0))
+        bad, good = (sum(self._map.poles[known[word]] for word in end) for end in (_BAD, _GOOD))
+        evaluation = unit(np.asarray(good - bad))
+        said = said - _EVALUATION_REMOVED * (said @ evaluation) * evaluation
         chosen = []
         while (left := np.where(is_open, poles @ said, 0)).max(initial=0) >= _UNEXPLAINED:
-            chosen.append(best := int(left.argmax()))
+            best = int(left.argmax())
+            chosen.append(list(rows.values())[best])
             said, is_open[best] = said - left[best] * poles[best], False
-        return [list(rows.values())[place] for place in chosen]
+        overall = self.space.names.index(_OVERALL)
+        is_added = abs(scores[overall]) >= _MIN_OVERALL and overall not in chosen
+        return [*chosen, overall] if is_added else chosen

@@ -44,14 +44,15 @@ def framing_vectors(
     use that cannot be read is an error.
     """
     shape = (encoder.width,) if average else (len(layers), encoder.width)
-    vectors, problems = np.empty((len(uses), *shape), np.float32), {}
+    vectors = np.empty((len(uses), *shape), np.float32)
+    problems: dict[int, str] = {}
     hidden = stand_in(encoder)
     for first in range(0, len(uses), _BLOCK):
         block = uses[first : first + _BLOCK]
         readings = [reading for use in block for reading in spans_of(use, hidden)]
         read = read_vectors(encoder, readings, layers, average=average, strict=strict)
         spans = read.vectors.reshape(len(block), len(SPANS), *shape)
-        vectors[first : first + _BLOCK] = np.tensordot(np.float32(WEIGHTS), spans, (0, 1))
+        vectors[first : first + _BLOCK] = np.tensordot(WEIGHTS, spans, (0, 1))
         problems |= {first + at // len(SPANS): why for at, why in read.problems.items()}
     return Pooled(vectors, problems)
 
