@@ -164,7 +164,7 @@ def _definition(sense: Json) -> str:
 def _examples(sense: Json) -> list[str]:
     """Made-up examples go before quotations, which are often long or in old spelling."""
     given = sorted(sense.get("examples", ()), key=lambda example: "ref" in example)
-    texts = (" ".join(example.get("text", "").split()) for example in given)
+    texts = (" ".join((example.get("text") or "").split()) for example in given)
     return [text for text in texts if 0 < len(text) <= MAX_EXAMPLE_LENGTH][:MAX_EXAMPLES]
 
 
