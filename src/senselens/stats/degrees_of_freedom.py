@@ -69,14 +69,15 @@ class WorkingModel:
         return degrees
 
     def decorrelate(self, influences: np.ndarray, correlation: float) -> np.ndarray:
-        """Independent combinations of the largest rows of `influences` (clusters, outcomes).
+        """Independent, equally spread combinations of the largest clusters' influences.
 
-        The influences themselves are correlated, since all residuals come from one fit.
+        `influences` is (clusters, outcomes). Its rows are correlated, since all residuals come from one fit.
         """
         covariance = np.tensordot([1 - correlation, correlation], self._covariances[0], 1)
         deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-12 * covariance.max()))
         values, vectors = np.linalg.eigh(covariance / np.outer(deviations, deviations))
-        return vectors[:, values > 0.1].T / deviations @ influences[self._largest]
+        kept = values > 0.1
+        return (vectors[:, kept] / np.sqrt(values[kept])).T / deviations @ influences[self._largest]
 
     @cached_property
     def _variances(self) -> np.ndarray:

@@ -119,13 +119,17 @@ class LeastSquares:
         outcomes than clusters. Both arrays are (combinations,).
         """
         signal = (self.estimates(combinations) ** 2).sum(axis=1)
-        noise, degrees, dimension = np.full((3, len(signal)), np.nan)
+        noise, degrees, by_variance, by_skewness = np.full((4, len(signal)), np.nan)
         for row, influences, model, components in self._influences(combinations):
             correlation = _intraclass_correlation(components.sum(axis=1, keepdims=True))
             (bias,), (degrees[row],) = model.satterthwaite(correlation)
             noise[row] = max(np.vdot(influences, influences) / bias, _TINY)
-            dimension[row] = _effective_dimension(model.decorrelate(influences, correlation[0]))
-        p = special.fdtrc(dimension, dimension * degrees, signal / noise)
+            independent = model.decorrelate(influences, correlation[0])
+            by_variance[row], by_skewness[row] = _effective_dimensions(independent)
+        # A few directions hold much of a model's variance, which gives the ratio a longer tail
+        # than its own variance suggests. So it is rescaled to an F with the right skewness too.
+        ratio = 1 + (signal / noise - 1) * np.sqrt(by_variance / by_skewness)
+        p = special.fdtrc(by_skewness, by_skewness * degrees, np.maximum(ratio, 0))
         return np.sqrt(np.maximum(signal - noise, 0)), p
 
     def residuals(self) -> np.ndarray:
@@ -276,10 +280,18 @@ def _intraclass_correlation(variance_components: np.ndarray) -> np.ndarray:
     return np.minimum(between / np.maximum(within + between, _TINY), 0.98)
 
 
-def _effective_dimension(independent: np.ndarray) -> float:
-    """tr(Σ)² / tr(Σ²) for independent rows with covariance Σ: 1 over their mean squared cosine."""
-    if len(independent) < 2:
-        return 1.0
-    directions = independent / np.maximum(np.linalg.norm(independent, axis=1, keepdims=True), _TINY)
-    cosines = (directions @ directions.T)[np.triu_indices(len(directions), 1)]
-    return 1 / max(np.mean(cosines**2), 1 / independent.shape[1])
+def _effective_dimensions(independent: np.ndarray) -> tuple[float, float]:
+    """The chi-squared degrees of freedom that match a squared length's variance, and its skewness.
+
+    For independent rows with covariance Σ, those are tr(Σ)² / tr(Σ²) and tr(Σ²)³ / tr(Σ³)². The
+    traces are estimated without bias from products of distinct rows.
+    """
+    count, width = independent.shape
+    if count < 3:
+        return 1.0, 1.0
+    gram = independent @ independent.T
+    gram /= max(gram.diagonal().mean(), _TINY)
+    np.fill_diagonal(gram, 0)
+    squares = max(np.vdot(gram, gram) / (count * (count - 1)), 1 / width)
+    cubes = max(np.vdot(gram @ gram, gram) / (count * (count - 1) * (count - 2)), squares**2)
+    return max(1 / squares, 1.0), max(squares**3 / cubes**2, 1.0)
