@@ -69,7 +69,7 @@ class WorkingModel:
         return degrees
 
     def decorrelate(self, influences: np.ndarray, correlation: float) -> np.ndarray:
-        """Independent, equally spread combinations of the largest clusters' influences.
+        """Independent combinations of the largest clusters' influences, all with one variance.
 
         `influences` is (clusters, outcomes). Its rows are correlated, since all residuals come from one fit.
         """
