@@ -71,7 +71,7 @@ class WorkingModel:
     def decorrelate(self, influences: np.ndarray, correlation: float) -> np.ndarray:
         """Independent combinations of the largest clusters' influences, all with one variance.
 
-        `influences` is (clusters, outcomes). Its rows are correlated, since all residuals come from one fit.
+        `influences` is (clusters, outcomes). Its rows correlate, since they come from one fit.
         """
         covariance = np.tensordot([1 - correlation, correlation], self._covariances[0], 1)
         deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-12 * covariance.max()))
