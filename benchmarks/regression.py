@@ -1,6 +1,6 @@
-"""False positives and coverage of `regress` by simulation, or with DATA its speed.
+"""False positives and coverage of `regress` by simulation, or its speed.
 
-python -m benchmarks.regression [--datasets 1000] [--speed DATA [--uses 1000000]]
+python -m benchmarks.regression [--datasets 400] [--speed DATA [--uses 1000000]]
 """
 
 import argparse
@@ -160,21 +160,22 @@ def print_speed(data: Path, uses: int) -> None:
 
 def print_error_rates(datasets: int) -> None:
     print("| Design | Clusters | Group | Number by cluster | Number by use |", end="")
-    print(" Family-wise | Coverage | Overall test |\n" + "|---" * 8 + "|")
+    print(" Family-wise | Coverage |\n" + "|---" * 7 + "|")
     for name, design in DESIGNS.items():
         for count in COUNTS:
-            rates = [*error_rates(count, datasets, **design)]
-            rates.append(overall_error_rates(count, datasets // 2, **design).mean())
+            rates = error_rates(count, datasets, **design)
             print(f"| {name} | {count} | {' | '.join(f'{x:.1%}' for x in rates)} |", flush=True)
     logging.getLogger("senselens").setLevel(logging.ERROR)
-    print("\n| Clusters | False positives with the default unit |\n|---|---|")
+    print("\n| Clusters | With the default unit | The overall test |\n|---|---|---|")
     for count in COUNTS:
-        print(f"| {count} | {default_error_rate(Lens(), count, datasets // 4):.1%} |", flush=True)
+        default = default_error_rate(Lens(), count, datasets // 4)
+        overall = overall_error_rates(count, datasets // 2).mean()
+        print(f"| {count} | {default:.1%} | {overall:.1%} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=1000)
+    parser.add_argument("--datasets", type=int, default=400)
     parser.add_argument("--speed", type=Path, metavar="DATA")
     parser.add_argument("--uses", type=int, default=1_000_000)
     options = parser.parse_args()

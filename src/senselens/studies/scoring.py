@@ -17,7 +17,7 @@ from senselens.errors import InputError
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.record import Record
-from senselens.studies.design import Design
+from senselens.studies.design import Design, can_frame
 from senselens.studies.grouped import GroupedUses, Notes
 from senselens.studies.scored_uses import ScoredUses
 from senselens.studies.stored import StoredScores
@@ -87,6 +87,20 @@ def scoring_again(scoring: Scoring, what: str) -> tuple[Pipeline, ScoreTask]:
     return scoring.lens, scoring.task
 
 
+def note_stored_reading(design: Design, scoring: Scoring, notes: Notes) -> None:
+    """Stored scores are used as they are, even where a fresh run would read the framing."""
+    if (
+        scoring.task
+        and not scoring.ran_model
+        and (design.reading, scoring.task.reading) == (None, "word")
+        and can_frame(scoring.task, scoring.scored.grouped, scoring.record["method"])
+    ):
+        notes.add(
+            "These scores are of the word itself. For what the texts say of it, "
+            "add `reading='framing'`."
+        )
+
+
 def _with_model(
     lens: Pipeline,
     table: Table,
@@ -99,7 +113,8 @@ def _with_model(
         grouped.report(notes)
     check(grouped.take(grouped.ok))
     task = design.task_for(grouped, lens.method)
-    task = replace(task, vectors=task.vectors or design.keeps_vectors)
+    if design.keeps_vectors and task.reading == "word":
+        task = replace(task, vectors=True)
     scoring = score_uses(lens, grouped, task, notes)
     templates = grouped.frame["template"].drop_nulls().unique(maintain_order=True).to_list()
     return replace(scoring, record=scoring.record | {"templates": templates})

@@ -19,12 +19,18 @@ from senselens.settings import FilePath
 from senselens.stats.labels import in_order, listed
 from senselens.studies import controls, groups, methods
 from senselens.studies.contrasts import terms as by_term
-from senselens.studies.design import Design, can_frame
+from senselens.studies.design import Design
 from senselens.studies.grouped import Notes
 from senselens.studies.groups import GroupPair
 from senselens.studies.results import Contrast
 from senselens.studies.scored_uses import ScoredUses
-from senselens.studies.scoring import Scoring, score_table, score_uses, scoring_again
+from senselens.studies.scoring import (
+    Scoring,
+    note_stored_reading,
+    score_table,
+    score_uses,
+    scoring_again,
+)
 from senselens.studies.templates import Slots
 from senselens.studies.units import with_units
 from senselens.tables import TableLike
@@ -142,18 +148,10 @@ def _note_groups(scored: ScoredUses, pairs: Sequence[GroupPair], notes: Notes) -
 
 
 def _note_alternatives(lens: Pipeline, design: Design, scoring: Scoring, notes: Notes) -> None:
-    if scoring.ran_model:
-        if design.task.scales is None and not lens.catalogue.own and lens.method != "basis":
-            notice("The built-in scales were tested. To try every core scale, add `search`.")
-    elif (
-        scoring.task
-        and (design.reading, scoring.task.reading) == (None, "word")
-        and can_frame(scoring.task, scoring.scored.grouped, scoring.record["method"])
-    ):
-        notes.add(
-            "These scores are of the word itself. For what the texts say of it, "
-            "add `reading='framing'`."
-        )
+    is_default = design.task.scales is None and not lens.catalogue.own
+    if scoring.ran_model and is_default and lens.method != "basis":
+        notice("The built-in scales were tested. To try every core scale, add `search`.")
+    note_stored_reading(design, scoring, notes)
 
 
 def _word_reading(

@@ -25,7 +25,13 @@ from senselens.studies.regression.model import WORD_COLUMNS, Model, References
 from senselens.studies.regression.predictors import Predictor
 from senselens.studies.results import Regression
 from senselens.studies.scored_uses import ScoredUses
-from senselens.studies.scoring import Scoring, score_table, score_uses, scoring_again
+from senselens.studies.scoring import (
+    Scoring,
+    note_stored_reading,
+    score_table,
+    score_uses,
+    scoring_again,
+)
 from senselens.studies.units import Influence, with_clusters
 from senselens.tables import TableLike
 
@@ -75,6 +81,7 @@ def regress(
     )
     notes = Notes()
     scoring = score_table(lens, table, design, notes, check=partial(_check, formula, reference))
+    note_stored_reading(design, scoring, notes)
     model = Model.of(scoring.scored.grouped, formula)
     scored = _with_units(model, scoring.scored, unit, notes)
     model = model.with_references(reference, scored.units)
@@ -85,16 +92,14 @@ def regress(
     found = _coefficient_table(model, fit, scored)
     _note_results(model, found, scored.grouped.unit, notes)
     found = found.with_columns(reading=pl.lit(scoring.record.get("reading"), pl.String))
-    own = scored
-    if scoring.ran_model and scoring.record.get("reading") == "framing":
-        own = _word_reading(scoring, scored)
+    if own := _word_reading(scoring, scored):
         beside = _coefficient_table(model, model.fit(own.scores, own.units), own)
         found = found.hstack(
             beside.select("estimate", "ci_low", "ci_high", "p").rename("word_{}".format)
         )
     axes = trends.trend_axes(model)
     lines, means = trends.trend_tables(model, fit, scored, *axes) if axes else (None, None)
-    overall, nearest = _vector_tables(model, own, scoring, notes)
+    overall, nearest = _vector_tables(model, own or scored, scoring, notes)
 
     record: Record = scoring.record | methods.counts(scored, by_group=False)
     del record["by"]
@@ -235,11 +240,13 @@ def _interaction_centres(model: Model) -> dict[str, float]:
     return {str(each): model.centres[each] for each in interacting if each in model.centres}
 
 
-def _word_reading(scoring: Scoring, scored: ScoredUses) -> ScoredUses:
+def _word_reading(scoring: Scoring, scored: ScoredUses) -> ScoredUses | None:
+    """To stand beside a framing that the model has just read, if it can read the same uses."""
+    if not scoring.ran_model or scoring.record.get("reading") != "framing":
+        return None
     lens, task = scoring_again(scoring, "The word reading")
-    return score_uses(
-        lens, scored.grouped, replace(task, reading="word", vectors=True), Notes()
-    ).scored
+    own = score_uses(lens, scored.grouped, replace(task, reading="word", vectors=True), Notes())
+    return own.scored if len(own.scored.scores) == len(scored.scores) else None
 
 
 def _vector_tables(
