@@ -89,7 +89,7 @@ def test_basis_coordinates_give_the_vector_back(tiny_model):
 
 
 def test_a_left_to_right_model_says_so(tiny_model, caplog):
-    lens = Lens(tiny_model("gpt2"), precision="fp32")
+    lens = Lens(tiny_model("gpt2"), precision="fp32", decoder_reading="plain")
     assert "words after the target have no effect" in caplog.text
     np.testing.assert_allclose(*lens.embed(["the [bank] of", "the [bank] is"]), atol=1e-5)
 

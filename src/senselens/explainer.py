@@ -11,6 +11,7 @@ from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.pipeline import Pipeline
 from senselens.results import Comparison, Difference, Explanation, OnScale, ScaleScore
+from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.framing.builder import FramingBuilder
 from senselens.scales.framing.ranking import FramingRanker
@@ -29,6 +30,7 @@ class _Block:
     uses: Sequence[Use]
     states: np.ndarray
     listed: list[Ranking]
+    space: Space
     ranker: ScaleRanker | FramingRanker
 
 
@@ -37,6 +39,7 @@ class Explainer:
     """`states` always has the shape (uses, `layers`, width)."""
 
     space: Space
+    builder: SpaceBuilder
     scale_layers: tuple[int, ...]
     definer: Definer
     dictionary: Dictionary
@@ -64,6 +67,7 @@ class Explainer:
         builder = pipeline.builder_for(reading)
         return cls(
             space=builder.offered if scales is None else pipeline.space(scales, reading=reading),
+            builder=pipeline.builder(),
             scale_layers=pipeline.layers,
             definer=pipeline.definer,
             dictionary=pipeline.dictionary,
@@ -92,9 +96,10 @@ class Explainer:
         ranker, (a, b) = both.ranker, both.ranker.scores
         scales = [
             Difference(
-                *OnScale.names(self.space.scales[row]),
+                *OnScale.names(both.space.scales[row]),
                 *map(float, (a[row], b[row], b[row] - a[row])),
                 max(ranker.relevance(0, row), ranker.relevance(1, row)),
+                weak=self.builder.is_weak(both.space.scales[row]),
             )
             for row in (ranker.differing(self.top) if self.choose else self._all)
         ]
@@ -109,11 +114,13 @@ class Explainer:
             listed = self.definer.rank(some, own, top=max(self.top, _PLAUSIBLE_SENSES))
             if self.framing:
                 framed = self.framing.vectors(some, strict=True).vectors
-                yield _Block(some, own, listed, self.framing.ranker(self.space, framed))
+                yield _Block(some, own, listed, self.space, self.framing.ranker(self.space, framed))
                 continue
             chances = ({d.sense_key: d.probability for d in its.definitions} for its in listed)
             guides = [SenseGuide(self.dictionary, *its) for its in zip(some, chances, strict=True)]
-            yield _Block(some, own, listed, ScaleRanker(self.space, vectors, self.method, guides))
+            concepts = (concept for guide in guides for concept in guide.pole_concepts())
+            space = self.builder.with_pairs(self.space, concepts)
+            yield _Block(some, own, listed, space, ScaleRanker(space, vectors, self.method, guides))
 
     def _explain(self, block: _Block) -> list[Explanation]:
         uses, states, shown = block.uses, block.states, block.listed
@@ -143,9 +150,10 @@ class Explainer:
         for use in range(len(block.uses)):
             yield [
                 ScaleScore(
-                    *OnScale.names(self.space.scales[row]),
+                    *OnScale.names(block.space.scales[row]),
                     float(ranker.scores[use, row]),
                     ranker.relevance(use, row),
+                    weak=self.builder.is_weak(block.space.scales[row]),
                 )
                 for row in (ranker.telling(use, self.top) if self.choose else self._all)
             ]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # `explain` must not wait for Polars, nor a study of stored s
     from senselens.definitions.training import Method, TrainingResult
     from senselens.explainer import Explainer
     from senselens.scales import check, fit, select, survey
+    from senselens.studies.models import compare as compare_models
 
 
 class Lens(Pipeline):
@@ -37,6 +38,7 @@ class Lens(Pipeline):
         score, define = commands.score, commands.define
         contrast, regress, senses = studies.contrast, studies.regress, studies.senses
         probe, probe_set = studies.probe, studies.probe_set
+        models = compare_models.models
         check_scales, fit_scale = check.check, fit.fit
         select_scales, survey_scales = select.select, survey.survey
     else:
@@ -47,6 +49,7 @@ class Lens(Pipeline):
         senses = LazyMethod("studies", "senses")
         probe = LazyMethod("studies", "probe")
         probe_set = LazyMethod("studies", "probe_set")
+        models = LazyMethod("studies.models.compare", "models")
         check_scales = LazyMethod("scales.check", "check")
         fit_scale = LazyMethod("scales.fit", "fit")
         select_scales = LazyMethod("scales.select", "select")
@@ -57,6 +60,8 @@ class Lens(Pipeline):
         model: Any = None,
         *,
         tokenizer: Any = None,
+        revision: str | None = None,
+        decoder_reading: str | None = None,
         layers: Layers | None = None,
         scales: Any = None,
         dictionary: Dictionaries | None = None,
@@ -69,6 +74,8 @@ class Lens(Pipeline):
         settings = Settings(
             model=model,
             tokenizer=tokenizer,
+            revision=revision,
+            decoder_reading=decoder_reading,
             layers=layers,
             scales=scales,
             dictionary=dictionary,

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from senselens import store
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary, lens_dictionary
 from senselens.progress import notice
 from senselens.record import Record
 from senselens.scales.catalogue import Catalogue, ScaleNames
+from senselens.scales.files.saved import saved_path
 from senselens.settings import (
     DEFAULT_METHOD,
     DEFAULT_MODEL,
@@ -48,6 +53,12 @@ class Pipeline:
         """Only the settings are pickled, so another process loads its own model."""
         return type(self).from_settings, (self.settings.portable(),)
 
+    def with_model(self, model: Any) -> Pipeline:
+        """The same dictionary and scales, without the settings that belong to this one's model."""
+        own = self.catalogue.own or None  # the scales of a saved space, but not its vectors
+        unset: dict[str, Any] = dict.fromkeys(("tokenizer", "revision", "layers", "matcher"))
+        return Pipeline(replace(self.settings, model=model, scales=own, **unset))
+
     @property
     def method(self) -> str:
         """`projection` or `basis`."""
@@ -72,10 +83,13 @@ class Pipeline:
         encoder = Encoder(
             DEFAULT_MODEL if settings.model is None else settings.model,
             tokenizer=settings.tokenizer,
+            revision=settings.revision,
+            decoder_reading=settings.decoder_reading,
             device=settings.device,
             precision=settings.precision,
+            made_with=(self._saved_space or _made_from(settings.matcher)).get("model"),
         )
-        if encoder.causal:
+        if encoder.sees_only_left:
             notice(
                 f"{encoder.name} reads left to right, so words after the target have no "
                 "effect, and a target that opens its text has no context at all."
@@ -85,8 +99,19 @@ class Pipeline:
     @cached_property
     def layers(self) -> tuple[int, ...]:
         """The layers whose states are averaged. SensePOLAR's basis reads the second-to-last."""
+        from senselens.scales.layer_check import default_layers
+
         layers = self.settings.layers
-        return self.encoder.layers(-2 if layers is None and self.method == "basis" else layers)
+        if layers is None and self.encoder.fingerprint.accepts(self._saved_space.get("model")):
+            layers = self._saved_space.get("layers")
+        if layers is None and self.method != "basis":
+            return default_layers(self.encoder)
+        return self.encoder.layers(-2 if layers is None else layers)
+
+    @cached_property
+    def _saved_space(self) -> store.Source:
+        """What the user's saved space was made with, if there is one."""
+        return _made_from(saved_path(self.settings.scales))
 
     @cached_property
     def definer(self) -> Definer:
@@ -143,3 +168,7 @@ class Pipeline:
             embedder = Embedder(self.encoder, self.layers, pooling)
             self._builders[pooling] = SpaceBuilder(embedder, catalogue, self.method)
         return self._builders[pooling]
+
+
+def _made_from(path: str | PathLike[str] | None) -> store.Source:
+    return store.source_of(Path(path).expanduser()) if path else {}

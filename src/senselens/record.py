@@ -13,7 +13,11 @@ class Record(TypedDict, total=False):
     model: str
     revision: str | None
     weights: str
-    """A hash of the model's weights."""
+    """A hash of the model's weights, and of all else that its vectors depend on."""
+    modified: bool
+    """Present for a model with hooks, adapters, pruning or quantisation."""
+    decoder_reading: str
+    """For a left-to-right model, `repeated` or `plain`. Version 0.1 always read plainly."""
     device: str
     precision: str
     dictionary: str
@@ -69,6 +73,8 @@ class Record(TypedDict, total=False):
     mix_held_fixed: bool
     poles_resampled: bool
     variants: list[str]
+    models: list["Record"]
+    """Each model of a comparison."""
     pairs: int
     read: str
     next_sentence: str | None

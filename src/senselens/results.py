@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,6 +36,8 @@ class OnScale:
     high: str
     low_definition: str
     high_definition: str
+    weak: bool = field(default=False, kw_only=True)
+    """Whether this model places words on the scale only roughly."""
 
     @staticmethod
     def names(scale: Scale) -> tuple[str, str, str, str, str]:
@@ -147,6 +149,7 @@ def tidy(explanations: Sequence[Explanation]) -> pl.DataFrame:
         **{"sense": str, "definition": str, "probability": float},
         **{"scale": str, "low": str, "high": str, "score": float, "relevance": float},
         "reading": str,
+        "weak": bool,
     }
     rows = [
         vars(each) | best | shown | {"use": number}

@@ -12,6 +12,7 @@ DEFAULT_MODEL = "google-bert/bert-base-uncased"
 DEFAULT_METHOD = "projection"
 POOLINGS = ("target", "mean", "first")
 READINGS = ("word", "framing")
+REPEATED, PLAIN = DECODER_READINGS = ("repeated", "plain")
 METHODS = ("projection", "basis")
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 WORDNET, SUPPLEMENT = "wordnet", "supplement"
@@ -31,6 +32,10 @@ class Settings:
     """A hub name, a folder, or a loaded transformers model. By default, BERT-base."""
     tokenizer: Any = None
     """The tokenizer of a loaded model, where it cannot be found under the model's name."""
+    revision: str | None = None
+    """A branch, tag or commit on the hub. `NAME@REVISION` as the model says the same."""
+    decoder_reading: str | None = None
+    """A left-to-right model reads the target in a `repeated` text, or else in the `plain` one."""
     layers: Layers | None = None
     scales: Any = None
     """The user's own scales: a file, or `Scale` objects."""
@@ -45,6 +50,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.method is not None:
             check_choice("method", self.method, METHODS)
+        if self.decoder_reading is not None:
+            check_choice("decoder reading", self.decoder_reading, DECODER_READINGS)
         check_choice("precision", self.precision, PRECISIONS)
         if isinstance(self.dictionary, list):  # settings must stay hashable
             object.__setattr__(self, "dictionary", tuple(self.dictionary))

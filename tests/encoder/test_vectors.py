@@ -143,13 +143,14 @@ def test_a_users_model_is_left_as_it_was(tiny_model, family):
     torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
 
 
-def test_batches_shrink_when_memory_runs_out(tiny_model):
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS out of memory")])
+def test_batches_shrink_when_memory_runs_out(tiny_model, error):
     encoder = Encoder(tiny_model(), precision="fp32")
     expected, roomy = read_vectors(encoder, USES, [3]).vectors, encoder._pass
 
     def cramped(batch, layers):
         if len(batch.lengths) > 1:
-            raise torch.OutOfMemoryError
+            raise error
         return roomy(batch, layers)
 
     encoder._pass = cramped

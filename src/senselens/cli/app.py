@@ -15,6 +15,7 @@ from senselens.cli.contrast import contrast
 from senselens.cli.define import define
 from senselens.cli.explain import explain
 from senselens.cli.flags import notices_with_flags, refuse_repeats, with_flags
+from senselens.cli.models import models
 from senselens.cli.probe import probe
 from senselens.cli.regress import regress
 from senselens.cli.score import score
@@ -34,6 +35,7 @@ for command in (
     regress,
     senses,
     probe,
+    models,
     classifier,
     train,
     serve,

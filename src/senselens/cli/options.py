@@ -17,6 +17,12 @@ Option = tuple[Any, Any]
 
 _SHARED: dict[str, tuple[Any, str, str]] = {
     "model": (str | None, "NAME", "A Hugging Face model, by name or folder; else BERT-base."),
+    "revision": (str | None, "NAME", "The model's branch, tag or commit on the hub."),
+    "decoder_reading": (
+        str | None,
+        "NAME",
+        "For a left-to-right model: repeated (the default) or plain.",
+    ),
     "layers": (str | None, "N,N", "Layers to average, as 11, -1, 7,9,11 or 9-12."),
     "scales": (Path | None, "FILE", "Your own scales, or a saved space."),
     "dictionary": (
@@ -69,6 +75,10 @@ Report = Annotated[
 ]
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def option(name: str, metavar: str | None, text: str, panel: str) -> typer.models.OptionInfo:
     """An option in a named panel of the help."""
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
@@ -90,7 +100,8 @@ def with_lens_options(
     options = {
         name: (
             Annotated[
-                kind, typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="Lens")
+                kind,
+                typer.Option(flag_of(name), metavar=metavar, help=text, rich_help_panel="Lens"),
             ],
             getattr(Settings, name),
         )

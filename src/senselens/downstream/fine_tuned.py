@@ -53,6 +53,7 @@ class FineTuned:
         settings = Settings(
             model=model,
             tokenizer=tokenizer,
+            decoder_reading="plain",
             layers=-1,
             method="basis",
             scales=scales,

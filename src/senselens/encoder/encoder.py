@@ -18,11 +18,11 @@ from senselens.encoder.outsized import TypicalStates
 from senselens.encoder.packed import PackedPass, is_packable
 from senselens.encoder.padded import PaddedPass
 from senselens.encoder.trial import TEXT, Batching, Pass, Trial, agree
-from senselens.encoder.windows import PLAIN, REPEATED, Window, Windower
+from senselens.encoder.windows import Window, Windower
 from senselens.errors import InputError, ModelError, SenselensError, first_line
 from senselens.progress import notice
 from senselens.record import Record
-from senselens.settings import DEFAULT_MODEL, Layers
+from senselens.settings import DEFAULT_MODEL, PLAIN, REPEATED, Layers
 
 MAX_WINDOW = 2048
 _LOGIT_TOKENS = 512

@@ -12,8 +12,6 @@ from senselens.errors import TargetError
 from senselens.text.cleaning import clean, cleaned_use
 from senselens.text.uses import Use
 
-REPEATED, PLAIN = "repeated", "plain"
-
 Part = tuple[int, int] | Literal["first", "mean"]
 
 

@@ -1,6 +1,6 @@
 """Build the space that a request needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -15,8 +15,9 @@ from senselens.encoder import VectorCache
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.composites import composite
+from senselens.scales.composites import SPELLINGS, composite, is_built_in
 from senselens.scales.core.fitted import FittedCore
+from senselens.scales.core.table import WEAK_AGREEMENT
 from senselens.scales.directions import TermArrays, between, borrowed, redrawn
 from senselens.scales.embedder import Embedder
 from senselens.scales.files import saved
@@ -27,6 +28,7 @@ from senselens.scales.terms import TermVectors, head_starts
 from senselens.settings import FilePath
 
 _KEPT_FITS = 1024
+_NAMED = 5
 
 
 class _Direction(NamedTuple):
@@ -47,6 +49,8 @@ class SpaceBuilder:
         self.catalogue = catalogue
         self.method = method
         self._fits: dict[tuple[int, int], _Direction] = {}
+        self._agreement: dict[str, float] = {}
+        self._told: set[str] = set()
         self._by_layer: dict[tuple[int, ...], tuple[VectorCache, list[SpaceBuilder]]] = {}
         for_terms = replace(embedder, pooling="target") if embedder.pooling == "mean" else embedder
         self.terms = TermVectors(for_terms, catalogue.dictionary, method)
@@ -75,17 +79,82 @@ class SpaceBuilder:
 
     @cached_property
     def offered(self) -> Space:
-        """What `explain` chooses from. It is empty for a dictionary that has only definitions."""
+        """What `explain` chooses from. It is empty for a dictionary that has only definitions.
+
+        Embedding every antonym pair takes minutes, so unless they are shipped, the core stands
+        alone and `with_pairs` adds those that a use needs.
+        """
         if self.catalogue.offers_core:
-            return replace(self.build(self.catalogue.core + self.catalogue.pairs), selective=True)
+            pairs = self.catalogue.pairs if self.terms.is_ready(self.catalogue.pairs) else []
+            return replace(self.build(self.catalogue.core + pairs), selective=True)
         if self.catalogue.own or self.catalogue.pairs or not self.catalogue.dictionary.size:
             return self.whole
         notice("This dictionary has no antonyms, so no scales are shown; see `Lens(scales=...)`.")
         return Space.empty(self.embedder.encoder.width)
 
+    def with_pairs(self, space: Space, concepts: Iterable[int] | None = None) -> Space:
+        """An offered space with the antonym pairs that have these concepts as poles, or all."""
+        if not space.selective or len(space.scales) > len(self.catalogue.core):
+            return space
+        pairs = self.catalogue.pairs
+        if concepts is not None:
+            wanted = set(concepts)
+            pairs = [pair for pair in pairs if not wanted.isdisjoint(pair.lone_senses)]
+        return space.extended(self.build(pairs)) if pairs else space
+
     def space(self, scales: Sequence[Scale]) -> Space:
         """Basis coordinates depend on every axis, so there the scales only pick columns."""
-        return self.whole.columns(scales) if self.method == "basis" else self.build(scales)
+        space = self.whole.columns(scales) if self.method == "basis" else self.build(scales)
+        if not self.embedder.together:
+            self._tell_weak([s.name for s in scales if self.is_weak(s)])
+        return space
+
+    def agreement(self, scale: Scale) -> float | None:
+        """For a core or built-in scale, this model's agreement on words left out of the fit."""
+        if self.method == "basis" or self.catalogue.saved:
+            return None
+        if scale.core:
+            return self.core.agreement[scale.core[0]]
+        if not is_built_in(scale):
+            return None
+        if scale.name not in self._agreement:
+            self._agreement[scale.name] = self._list_agreement(scale)
+        return self._agreement[scale.name]
+
+    def is_weak(self, scale: Scale) -> bool:
+        agreement = self.agreement(scale)
+        return agreement is not None and agreement < WEAK_AGREEMENT
+
+    def measure_agreement(self, scale: Scale) -> float:
+        from senselens.scales.folds import list_agreement  # only a fit needs SciPy
+
+        terms = self.terms
+        return list_agreement(scale, self.members(scale), terms.dictionary, terms.reference)
+
+    def _list_agreement(self, scale: Scale) -> float:
+        name = SPELLINGS.get(scale.name.lower(), scale.name.lower())
+        if shipped := self._shipped_agreement.get(name):
+            return shipped
+
+        def measure() -> store.Stored:
+            return store.Stored({}, {"agreement": self.measure_agreement(scale)})
+
+        source = self.source | {"terms": store.digest(list(self.terms.wanted([scale])))}
+        return self.embedder.encoder.cached("agreement", source, measure).info["agreement"]
+
+    @cached_property
+    def _shipped_agreement(self) -> dict[str, float]:
+        shipped = store.shipped("composites", self.source)
+        return shipped.info["agreement"] if shipped else {}
+
+    def _tell_weak(self, names: list[str]) -> None:
+        if new := [name for name in names if name not in self._told]:
+            self._told.update(new)
+            more = f" and {len(new) - _NAMED} more" * (len(new) > _NAMED)
+            notice(
+                f"{self.embedder.encoder.name} reads {', '.join(new[:_NAMED])}{more} only weakly: "
+                f"on words left out, its scores agree with the labels at under {WEAK_AGREEMENT}."
+            )
 
     def build(self, scales: Sequence[Scale]) -> Space:
         """A space of these scales alone. Every caller gets a scale's direction from here."""

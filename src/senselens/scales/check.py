@@ -88,11 +88,6 @@ def check(
     )
 
 
-def held_out(builder: SpaceBuilder, scale: Scale) -> float:
-    """A list's agreement on words left out, as `check` gives it with the default seed."""
-    return float(_check_one(builder, scale, np.random.default_rng(0))[0]["held_out"])
-
-
 def _check_one(
     builder: SpaceBuilder, scale: Scale, rng: np.random.Generator
 ) -> tuple[dict[str, Any], pl.DataFrame]:

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from senselens import stats
 from senselens.lexicon.dictionary import Dictionary
 from senselens.scales.directions import TermArrays
 from senselens.scales.reference import ReferenceStatistics
-from senselens.scales.scale import Term
+from senselens.scales.scale import Scale, Term
 from senselens.text.targets import fold
 
 FOLDS = 10
@@ -37,6 +38,16 @@ def deal(groups: np.ndarray, high: np.ndarray, parts: int, rng: np.random.Genera
     side = np.bincount(groups, high) / np.bincount(groups) > 0.5
     order = np.lexsort((rng.random(len(side)), side))
     return (np.argsort(order) % parts)[groups]
+
+
+def list_agreement(
+    scale: Scale, terms: TermArrays, dictionary: Dictionary, reference: ReferenceStatistics
+) -> float:
+    """Spearman's correlation of a list's ratings with the scores of its words when left out."""
+    groups = word_groups(scale.terms, dictionary)
+    folds = deal(groups, terms.high, FOLDS, np.random.default_rng(0))
+    found = stats.correlation(held_out_scores(terms, folds, reference), terms.targets()).value
+    return float(np.nan_to_num(found))
 
 
 def held_out_scores(

@@ -11,7 +11,6 @@ from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.scales.builder import SpaceBuilder
 from senselens.scales.catalogue import Catalogue
-from senselens.scales.check import held_out
 from senselens.scales.core import fitted
 from senselens.scales.embedder import Embedder
 from senselens.scales.framing import fit as framing
@@ -46,7 +45,7 @@ def _built(kind: str, builder: SpaceBuilder) -> tuple[store.Source, store.Stored
     if kind == "composites":
         stored = builder.terms.stored(catalogue.built_in)
         builder.terms.take(stored)
-        agreement = {scale.name: held_out(builder, scale) for scale in catalogue.built_in}
+        agreement = {scale.name: builder.measure_agreement(scale) for scale in catalogue.built_in}
         return builder.source, store.Stored(stored.arrays, stored.info | {"agreement": agreement})
     if kind == fitted.KIND:
         return builder.core.source, builder.core.fit()

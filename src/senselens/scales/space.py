@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -102,6 +102,14 @@ class Space:
                 if not pole.core and len(pole.terms) == 1 and (sense := pole.terms[0].sense):
                     found.setdefault(sense.concept, []).append((row, side))
         return found
+
+    def extended(self, other: "Space") -> "Space":
+        """With the scales of another space of the same builder after its own."""
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)])
+            for name in ("poles", "weights", "head_starts")
+        }
+        return replace(self, scales=self.scales + other.scales, **arrays)
 
     def subset(self, indices: Sequence[int]) -> "Space":
         """Some of the scales, each with the scores that it has here."""

@@ -97,7 +97,7 @@ def survey(lens: ExplanationSource, uses: TableLike, *, seed: int = 0) -> Survey
         raise InputError(f"A survey has at most {MAX_ITEMS:,} items; give fewer rows.")
     if not all(term.examples for term in terms):
         raise InputError("A survey shows each word in use; give every row a text that holds it.")
-    space = lens.builder().offered
+    space = lens.builder().with_pairs(lens.builder().offered)
     if len(space.scales) < OPTIONS:
         raise InputError(f"A survey offers {OPTIONS} scales a word; give at least that many.")
     rng, targets = np.random.default_rng(seed), [term.examples[0] for term in terms]

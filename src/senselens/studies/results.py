@@ -138,6 +138,29 @@ class BiasProbe(Study):
 
 
 @dataclass(frozen=True)
+class ModelComparison(Study):
+    """How well models can be read, and with a table of uses how far they agree."""
+
+    table: pl.DataFrame
+    """A row per `model`: `revision`, `decoder_reading`, `depth`, the `layers` that are read, the
+    core scales' mean `agreement`, how many are `weak_scales`, the `accuracy` of definitions, and
+    in a series of one model's checkpoints the `step`."""
+    layers: pl.DataFrame
+    """`model`, `layer`, `agreement` (on a small sample), `accuracy` and `is_read`."""
+    scales: pl.DataFrame
+    """`model`, `scale`, its `agreement` on words left out, and whether it is `weak`."""
+    record: Record
+    agreement: pl.DataFrame | None = None
+    """`scale`, `model`, `other`, Spearman's `correlation`, `ci_low`, `ci_high`, the mean `shift`
+    (other minus model), `n`, and whether the scale is `weak` in either."""
+    differences: pl.DataFrame | None = None
+    """The uses on which two models differ most: `scale`, `model`, `other`, `row` (from 0), `text`,
+    `score`, `other_score` and `difference`."""
+    scores: pl.DataFrame | None = None
+    """Every use: `row`, `target`, `status`, `model`, `scale` and `score`."""
+
+
+@dataclass(frozen=True)
 class SenseChange(Study):
     """The senses of words in each group or period. Every frame starts with `lemma`."""
 

@@ -18,7 +18,7 @@ from senselens.record import Record
 from senselens.scales.composites import COMPOSITES
 from senselens.scales.files.export import pole_record
 from senselens.scales.scale import Scale
-from senselens.settings import WORDNET
+from senselens.settings import PLAIN, WORDNET
 from senselens.stats.labels import listed
 from senselens.studies import controls
 from senselens.studies.design import Design, hides_target
@@ -32,8 +32,9 @@ from senselens.text.targets import fold
 _MASKS = ("[MASK]", "<mask>")
 _SETTINGS = (
     *("model", "revision", "weights", "device", "precision", "dictionary", "language", "layers"),
-    *("method", "reading", "pooling", "target_replaced_by", "word_list"),
+    *("decoder_reading", "method", "reading", "pooling", "target_replaced_by", "word_list"),
 )
+_INHERITED = ("model", "revision", "decoder_reading", "method", "layers")
 _PIPELINE = ("weights", "precision", "layers", "method", "language")
 _OTHER_COLUMNS = ("top_", "probability", "unlisted", "vector", "start", "end")
 
@@ -114,7 +115,7 @@ class StoredScores:
         if not self.asked.rescore:
             self._check_settings()
         is_same = {
-            "model": lens.record.get("weights") == self.run.get("weights"),
+            "model": lens.encoder.fingerprint.accepts(self.run.get("weights")),
             "dictionary": lens.dictionary.has_base_of(self.run.get("dictionary", "")),
         }
         for option in is_same:
@@ -130,9 +131,10 @@ class StoredScores:
 
     def pipeline(self) -> Pipeline:
         """The user's, with the record's settings wherever the user named none."""
-        given, run = self.lens.settings, cast(dict[str, Any], self.run)
-        settings = given
-        for option in ("model", "method", "layers"):  # each suits only those before it
+        # A record without a decoder's reading is of an encoder, or is older than the choice.
+        run: dict[str, Any] = {"decoder_reading": PLAIN, **self.run} if self.run else {}
+        settings = given = self.lens.settings
+        for option in _INHERITED:  # each suits only those before it
             if getattr(given, option) is None:
                 settings = replace(settings, **{option: run[option]} if option in run else {})
             elif getattr(given, option) != run.get(option):
@@ -274,11 +276,15 @@ class StoredScores:
     def _check_settings(self) -> None:
         """Scores from one model must not pass for those of another that the user names."""
         run = cast(dict[str, Any], self.run)
-        for option, key in {"model": "weights", "layers": "layers", "method": "method"}.items():
-            given = getattr(self.lens.settings, option)
-            if given is not None and key in run and self.pipeline().record.get(key) != run[key]:
+        for option in _INHERITED:
+            key = option if option in ("layers", "method") else "weights"
+            if getattr(self.lens.settings, option) is None or key not in run:
+                continue
+            now = self.pipeline()
+            is_same = now.encoder.fingerprint.accepts(run[key]) or now.record.get(key) == run[key]
+            if not is_same:
                 raise InputError(
-                    f"{self.table.name} was scored with the {option} {run[option]}; "
+                    f"{self.table.name} was scored with the {option} {run.get(option, PLAIN)}; "
                     f"leave out `{option}`, or add `rescore`."
                 )
         given = [scale for scale in self.asked.scales if isinstance(scale, Scale)]

@@ -180,7 +180,8 @@ def _scale_table(numbers: Sequence[str]) -> Table:
 
 
 def _poles(scale: OnScale, score: float) -> tuple[Text, Text]:
-    return plain(scale.low, "bold" * (score < 0)), plain(scale.high, "bold" * (score > 0))
+    low, high = plain(scale.low, "bold" * (score < 0)), plain(scale.high, "bold" * (score > 0))
+    return low, Text.assemble(high, (" (weak scale)" * scale.weak, "dim"))
 
 
 def _score(use: Explanation | LayerScores, score: float) -> str:

@@ -83,12 +83,11 @@ def _with_other_reading(
 def _with_model(
     lens: Pipeline, task: ScoreTask, scored: ScoredUses, model: Any, notes: Notes
 ) -> _Variant:
-    own = lens.catalogue.own or None  # not a saved space, which belongs to the first model
-    other = Pipeline(
-        replace(lens.settings, model=model, tokenizer=None, layers=None, matcher=None, scales=own)
-    )
+    other = lens.with_model(model)
     return _Variant(
-        "model", other.encoder.name, score_uses(other, scored.grouped, task, notes).scored
+        "model",
+        model if isinstance(model, str) else other.encoder.name,
+        score_uses(other, scored.grouped, task, notes).scored,
     )
 
 

@@ -9,6 +9,7 @@ from senselens.results import Comparison, Explanation, LayerScores
 from senselens.studies.results import (
     BiasProbe,
     Contrast,
+    ModelComparison,
     Probe,
     Regression,
     SenseChange,
@@ -16,7 +17,7 @@ from senselens.studies.results import (
     Sweep,
 )
 from senselens.views.chart import Chart
-from senselens.views.charts import decisions, intervals, lines, profiles, trends
+from senselens.views.charts import decisions, intervals, lines, models, profiles, trends
 
 _CHARTS: tuple[tuple[type, Callable[[Any], Chart]], ...] = (
     (Chart, lambda chart: chart),
@@ -30,6 +31,7 @@ _CHARTS: tuple[tuple[type, Callable[[Any], Chart]], ...] = (
     (Sweep, intervals.sweep),
     (Separation, intervals.separation),
     (BiasProbe, intervals.bias_probe),
+    (ModelComparison, models.models),
     (Decision, decisions.decision),
 )
 

@@ -148,8 +148,9 @@ def scale_of(row: Row) -> OnScale:
 
 
 def own_name(scale: OnScale) -> str:
-    """The name of a scale that is not named after its poles."""
-    return "" if ":" in scale.scale else short(scale.scale, 28)
+    """The name of a scale that is not named after its poles, and the mark of a weak one."""
+    name = "" if ":" in scale.scale else short(scale.scale, 28)
+    return f"{name} (weak)".strip() if scale.weak else name
 
 
 def span_of(scale: OnScale) -> str:

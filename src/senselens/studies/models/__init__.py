@@ -1,0 +1,1 @@
+"""How well models can be read, and how far they agree."""
