@@ -85,6 +85,13 @@ def test_a_record_of_the_first_release_still_serves(path, masked):
     assert masked == differences(unloaded(), path, scales=[GOOD, HOT])
 
 
+@pytest.mark.parametrize("dictionary", ["wordnet-3.0", "wordnet-3.0+supplement-older"])
+def test_a_record_serves_whatever_was_joined_to_wordnet(path, masked, dictionary):
+    beside = path.with_name("s.csv.json")
+    beside.write_text(json.dumps(json.loads(beside.read_text()) | {"dictionary": dictionary}))
+    assert masked == differences(unloaded(), path, scales=[GOOD, HOT])
+
+
 def test_a_named_model_counts_also_when_it_is_the_default(path):
     with pytest.raises(InputError, match="was scored with the model"):
         unloaded(model=DEFAULT_MODEL).contrast(path, by="party")

@@ -1,4 +1,4 @@
-"""English inflection, undone by WordNet's lists of irregular forms and the spelling rules."""
+"""English lemmatisation, from WordNet's lists of irregular forms and the spelling rules."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ def analyses(wordnet: Database, form: str, others: Sequence[Database] = ()) -> l
     """What a folded word may be an inflection of.
 
     A rule counts if WordNet has its lemma under the right part of speech, so "corner" is no
-    form of "corn". Only a form that WordNet cannot explain at all is taken apart on trust.
+    form of "corn". A form that WordNet cannot explain at all is analysed by the rules alone.
     The words of `others` count too: "downloads" is a noun only in the supplement.
     """
     if form in _AUXILIARIES or _UNINFLECTED.fullmatch(form):
@@ -66,7 +66,7 @@ def guesses(form: str) -> Iterator[str]:
 
 
 def _may_be_new(lemma: str, pos: str, known_as: set[str]) -> bool:
-    """Nouns turn into verbs freely ("texted"), but a "texter" is not more "text"."""
+    """A noun may be used as a new verb ("texted"), but not as an adjective ("texter")."""
     return len(lemma) > 2 and (pos != "a" or not known_as or pos in known_as)
 
 

@@ -9,7 +9,7 @@ from senselens.text.targets import TOKEN, Span, fold, occurrences
 from senselens.text.uses import Use
 
 # "toungued" scores 0.93 against "tongued"; one wrong letter in five scores 0.8.
-MIN_LIKENESS = 0.8
+MIN_SIMILARITY = 0.8
 
 
 def example_uses(dictionary: Dictionary, sense: Sense) -> list[Use]:
@@ -72,19 +72,21 @@ def _misspelled(
     dictionary: Dictionary, example: str, senses: Sequence[Sense]
 ) -> tuple[Sense, Use] | None:
     """The closest spelling that is no other word: "docked" is no misspelling of "undock"."""
-    best, found = MIN_LIKENESS, None
+    best, found = MIN_SIMILARITY, None
     for sense in senses:
         words = [fold(word) for word in TOKEN.findall(sense.lemma)]
         wanted = "".join(words)
         for (start, end), spellings in _runs(dictionary, example, len(words)):
-            likeness = max(_likeness(written, wanted) for written in spellings)
-            if likeness > best and (likeness == 1 or _has_no_word(dictionary, example[start:end])):
-                best, found = likeness, (sense, _use(example, (start, end), sense))
+            similarity = max(_similarity(written, wanted) for written in spellings)
+            if similarity > best and (
+                similarity == 1 or _has_unknown_word(dictionary, example[start:end])
+            ):
+                best, found = similarity, (sense, _use(example, (start, end), sense))
     return found
 
 
 def _runs(dictionary: Dictionary, example: str, size: int) -> Iterator[tuple[Span, list[str]]]:
-    """Runs of about `size` words, written as one word with the last in each of its forms."""
+    """Each run of about `size` words, joined without spaces, once per lemma of its last word."""
     tokens = list(TOKEN.finditer(example))
     for length in range(max(size - 1, 1), size + 2):
         for first in range(len(tokens) - length + 1):
@@ -94,13 +96,13 @@ def _runs(dictionary: Dictionary, example: str, size: int) -> Iterator[tuple[Spa
             yield (run[0].start(), last.end()), spellings
 
 
-def _likeness(written: str, wanted: str) -> float:
-    """Zero where the start or the length differs as it does between "able" and "unable"."""
+def _similarity(written: str, wanted: str) -> float:
+    """Spelling similarity. It is zero for an added affix, so "able" does not match "unable"."""
     if written[:1] != wanted[:1] or abs(len(written) - len(wanted)) > 1:
         return 0.0
     return SequenceMatcher(None, written, wanted).ratio()
 
 
-def _has_no_word(dictionary: Dictionary, phrase: str) -> bool:
-    """Whether some part of the phrase is unknown. Short ones may be "the" or "of"."""
+def _has_unknown_word(dictionary: Dictionary, phrase: str) -> bool:
+    """Whether a word is unknown. Short ones do not count, since WordNet lacks "the" and "of"."""
     return any(len(word) > 4 and not dictionary.candidates(word) for word in TOKEN.findall(phrase))

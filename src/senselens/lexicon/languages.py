@@ -29,7 +29,7 @@ def has_forms(language: str) -> bool:
 
 
 def analyses(language: str, form: str) -> list[Analysis]:
-    """The lemmas of a folded word. Folding lost its capital, which tells German nouns apart."""
+    """The lemmas of a folded word. It is also tried with a capital, which German nouns need."""
     import simplemma  # its word lists take a second to load
 
     code = _ALIASES.get(language, language)

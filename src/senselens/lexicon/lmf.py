@@ -139,7 +139,7 @@ def _plain_utf8(path: Path) -> Iterator[Path]:
 
 
 def _senses(entries: list[Element], synsets: dict[str, Element]) -> Iterator[Element]:
-    """The senses that the file itself explains, each with its lemma, pos and number."""
+    """The senses whose word and synset are in the file, each with its lemma, pos and number."""
     numbers = Counter[tuple[str, str]]()
     found = (
         {**sense, "lemma": _lemma(entry), "pos": _pos(entry)}
@@ -196,7 +196,7 @@ def _links(
                 continue
             name, pairs = relation["relType"], [(start, end)]
             if name == "antonym" and WHOLE_CONCEPT in (start[1], end[1]):
-                # A scale is named by two senses, so opposite synsets lend their first ones.
+                # A scale is named by two senses, so the synsets' first senses are linked too.
                 pairs.append(((start[0], first_senses[start[0]]), (end[0], first_senses[end[0]])))
             for start, end in pairs:
                 yield LinkRow(*start, name, *end)

@@ -141,7 +141,7 @@ def stored_sense(row: SenseRow, fold: Callable[[str], str]) -> tuple[object, ...
 
 
 def _opposites(links: list[LinkRow]) -> list[int]:
-    """Senses, two by two: the first antonyms that join each two concepts."""
+    """The first pair of antonyms for every two opposite concepts, as a flat list of senses."""
     antonyms = sorted(
         (sorted((link.sense, link.to_sense)), sorted((link.concept, link.to_concept)))
         for link in links

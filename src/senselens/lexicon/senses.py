@@ -13,7 +13,7 @@ class Sense:
     """One meaning of one word. Synonyms share a concept, with its definition and examples."""
 
     key: str
-    """Means the same to every reader of the dictionary: `bank%1:17:01::`."""
+    """The stable identifier, which other tools and stored files use: `bank%1:17:01::`."""
     name: str
     """`bank.n.01`, with this word's own sense number."""
     lemma: str
@@ -29,6 +29,11 @@ class Sense:
     """How often the sense was tagged in the dictionary's own corpus."""
     source: str = WORDNET
     """The dictionary that it comes from: `wordnet`, `model-labelled supplement` or a file name."""
+
+
+def marked_definition(definition: str, source: str) -> str:
+    """A definition for places with no room for its source, marked if a model wrote it."""
+    return f"{definition} (model-labelled)" if source == SUPPLEMENT_SOURCE else definition
 
 
 def sense_name(lemma: str, pos: str, number: int) -> str:

@@ -110,7 +110,7 @@ def _gold_keys(file: Path) -> dict[str, list[str]]:
 
 
 def _join(words: list[str]) -> tuple[str, list[Span]]:
-    """Space tokens as people write them, since that is what a model was trained on."""
+    """Detokenise a sentence, since models are trained on ordinary text. Gives each word's span."""
     text, spans, glued = "", [], True
     for word in words if "''" in words else _turn_quotes(words):
         starts = []
