@@ -17,6 +17,7 @@ import polars as pl
 from benchmarks.data import natural_uses
 from benchmarks.error_rates import noise
 from senselens import Lens, stats
+from senselens.settings import Settings
 
 EFFECT = 0.5
 COUNTS = (10, 30, 200)
@@ -168,7 +169,7 @@ def print_error_rates(datasets: int) -> None:
     logging.getLogger("senselens").setLevel(logging.ERROR)
     print("\n| Clusters | With the default unit | The overall test |\n|---|---|---|")
     for count in COUNTS:
-        default = default_error_rate(Lens(), count, datasets // 4)
+        default = default_error_rate(Lens.from_settings(Settings()), count, datasets // 4)
         overall = overall_error_rates(count, datasets // 2).mean()
         print(f"| {count} | {default:.1%} | {overall:.1%} |", flush=True)
 

@@ -26,7 +26,20 @@ def test_terms(text, terms):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "a +", "(a", "a)", "a ** 2", "`a", "I(a)", "print('x')", "C(a + b)", "(" * 900 + "a"],
+    [
+        "",
+        "a +",
+        "(a",
+        "a)",
+        "y ~ a",
+        "a, b",
+        "a ** 2",
+        "`a",
+        "I(a)",
+        "print('x')",
+        "C(a + b)",
+        "(" * 900 + "a",
+    ],
 )
 def test_anything_else_is_refused(text):
     with pytest.raises(InputError, match="formula"):

@@ -21,11 +21,11 @@ _MAX_LENGTH = 2000
 _MAX_PARENTHESES = 50
 _MAX_ORDER = 4
 
-_TOKEN = re.compile(r"\s*(`[^`]+`|[+*:()`]|[^+*:()`]+)")
+_TOKEN = re.compile(r"\s*(`[^`]+`|[+*:()`~,]|[^+*:()`~,]+)")
 _CODED_FACTOR = re.compile(r"v(\d+)(?:\[(T\.)?(\d+)\])?")
 _FUNCTIONS: dict[str, Literal["C", "log"]] = {"C": "C", "factor": "C", "log": "log"}
 _GRAMMAR = (
-    "join column names with +, : or *, as in 'party + year', and put `backticks` around a name "
+    "join column names with +, : or *, as in 'party + year', with no outcome, and put backticks around a name "
     "that holds such signs"
 )
 
@@ -106,7 +106,7 @@ class _Parser:
         return [(Variable(name),)]
 
     def _name(self) -> str:
-        if self._tokens[-1] in ("", *"+*:()`"):
+        if self._tokens[-1] in ("", *"+*:()`~,"):
             raise self._unexpected()
         return self._tokens.pop().strip("`")
 

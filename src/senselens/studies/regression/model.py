@@ -126,9 +126,7 @@ class Model:
             first = each.levels[is_large.argmax() if is_large.any() else counts.argmax()]
             predictors[each.variable] = each.with_reference(chosen.get(each.variable, first))
             small += [f"{each.name}[{each.levels[at]}]" for at in np.flatnonzero(~is_large)]
-        few = (
-            f"Fewer than {stats.MIN_UNITS} units have {listed(small)}, so little can be said of it."
-        )
+        few = f"These groups have fewer than {stats.MIN_UNITS} units: {listed(small)}."
         return replace(self, predictors=predictors)._noting(*[few] * bool(small))
 
     def _named_references(self, references: References) -> Iterator[tuple[Variable, str]]:
