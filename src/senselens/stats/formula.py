@@ -25,8 +25,8 @@ _TOKEN = re.compile(r"\s*(`[^`]+`|[+*:()`~,]|[^+*:()`~,]+)")
 _CODED_FACTOR = re.compile(r"v(\d+)(?:\[(T\.)?(\d+)\])?")
 _FUNCTIONS: dict[str, Literal["C", "log"]] = {"C": "C", "factor": "C", "log": "log"}
 _GRAMMAR = (
-    "join column names with +, : or *, as in 'party + year', with no outcome, and put backticks around a name "
-    "that holds such signs"
+    "join only the predictors' names with +, : or *, as in 'party + year', and put backticks "
+    "around a name that holds such signs"
 )
 
 

@@ -231,10 +231,10 @@ def _check_rank(triangle: np.ndarray, names: Sequence[str]) -> None:
     dependent = np.flatnonzero(np.abs(triangle.diagonal()) <= _TOLERANCE * lengths)
     if not len(dependent):
         return
-    last = dependent[0]
+    last = int(dependent[0])
     weights = linalg.solve_triangular(triangle[:last, :last], triangle[:last, last])
     involved = np.abs(weights) * lengths[:last] > 1e-6 * lengths[last]
-    others = [names[column] for column in np.flatnonzero(involved) if column]
+    others = [names[column] for column in np.flatnonzero(involved).tolist() if column]
     if not others:
         raise InputError(f"The predictor {names[last]!r} is the same in every row; leave it out.")
     raise InputError(
