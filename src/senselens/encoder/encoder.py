@@ -11,6 +11,7 @@ import torch
 from senselens import store
 from senselens.encoder import hardware, streams
 from senselens.encoder.batch import Batch
+from senselens.encoder.cache import VectorCache
 from senselens.encoder.fingerprint import DEFAULT_WEIGHTS, fingerprint
 from senselens.encoder.hub import ModelFiles, split_revision
 from senselens.encoder.loading import Checkpoint, load_checkpoint, load_default
@@ -26,6 +27,7 @@ from senselens.settings import DEFAULT_MODEL, PLAIN, REPEATED, Layers
 
 MAX_WINDOW = 2048
 _LOGIT_TOKENS = 512
+_SAMPLE_BYTES = 1 << 28
 
 T = TypeVar("T")
 
@@ -60,6 +62,8 @@ class Encoder:
         self._batch_tokens = hardware.batch_tokens(self.device)
         # A model of BERT's kind normalises every layer's output, so none can be outsized.
         self._may_be_outsized = not is_packable(checkpoint.config)
+        self.samples = VectorCache(_SAMPLE_BYTES)
+        """Keeps the states of the shipped samples, to which several parts are fitted."""
         self.decoder_reading = None
         """For a left-to-right model, `repeated` or `plain`."""
         if self.causal:

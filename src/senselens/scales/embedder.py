@@ -35,6 +35,15 @@ class Embedder:
         own = [self.together.index(layer) for layer in self.layers]
         return read(self.together, cache=self.cache).vectors[:, own].mean(axis=1)
 
+    def sample(self, uses: Sequence[Use], label: str | None = None) -> np.ndarray:
+        """As a call, for a shipped sample whose states the definitions are fitted to as well."""
+        if self.together or self.pooling != "target":
+            return self(uses, label)
+        pooled = read_vectors(
+            self.encoder, uses, self.layers, label=label, cache=self.encoder.samples
+        )
+        return pooled.vectors.mean(axis=1)
+
     def sees_context(self, use: Use) -> bool:
         return sees_context(self.encoder, use, self.pooling)
 

@@ -76,7 +76,7 @@ def measure(embedder: Embedder, dictionary: Dictionary) -> store.Stored:
             f"There are too few example sentences in '{dictionary.language}', so the scores' zero "
             "and unit come from a fixed sample of the language's words."
         )
-    vectors = embedder(examples + templates, "Reading the reference sample")
+    vectors = embedder.sample(examples + templates, "Reading the reference sample")
     sample = vectors[: len(examples)]
     sample = sample[~np.isnan(sample[:, 0])]
     if len(sample) < MIN_WORDS:

@@ -48,7 +48,7 @@ class FramingBuilder:
         """What `explain` chooses from: the user's own scales, or else the everyday ones."""
         catalogue = self.words.catalogue
         if catalogue.offers_core:
-            return self.space(catalogue.core)
+            return _framed(self.words.build(catalogue.core), self.map)
         return _framed(self.words.offered, self.map)
 
     def space(self, scales: Sequence[Scale]) -> Space:
