@@ -71,6 +71,12 @@ class Record(TypedDict, total=False):
     """By group, how many units it has."""
     paired_units: int
     mix_held_fixed: bool
+    formula: str
+    references: dict[str, str]
+    centres: dict[str, float]
+    """By predictor, the value at which those that interact with it are given."""
+    trend: dict[str, Any]
+    """The predictor that a trend runs `along`, and whether it `is_date` or `is_time`."""
     poles_resampled: bool
     variants: list[str]
     models: list["Record"]
