@@ -198,7 +198,7 @@ def test_a_model_is_read_as_its_own_forward_pass_reads_it(architecture, change, 
     np.testing.assert_allclose(read(encoder), expected(model), atol=2e-4)
     assert encoder.causal == (architecture in DECODERS)
     assert encoder.is_modified == (encoder.fingerprint != unchanged.fingerprint) == bool(change)
-    assert encoder.packed == (not change and architecture in list(ARCHITECTURES)[:4])
+    assert encoder.packed == (not change and architecture in [*list(ARCHITECTURES)[:5], "llama"])
 
 
 @pytest.mark.parametrize("stored", [torch.float16, torch.float32])

@@ -1,6 +1,6 @@
 """Self-attention within each window of a packed batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 
@@ -14,6 +14,8 @@ _LONG_WINDOW = 96
 
 Attend = Callable[[torch.Tensor], torch.Tensor]
 """Queries, keys and values (tokens, 3, heads, head width) to (tokens, heads, head width)."""
+Run = tuple[slice, tuple[int, int]]
+"""The rows of windows of one length, and their shape: (windows, length)."""
 
 
 def for_batch(batch: Batch, dtype: torch.dtype, head_width: int) -> Attend:
@@ -22,7 +24,16 @@ def for_batch(batch: Batch, dtype: torch.dtype, head_width: int) -> Attend:
     if _has_flash(device, dtype, head_width):
         bounds = to_device(np.cumsum([0, *batch.lengths], dtype=np.int32), device)
         return partial(_in_one_call, bounds, max(batch.lengths), len(batch.ids))
-    return partial(_by_runs, [(len(list(same)), size) for size, same in groupby(batch.lengths)])
+    return partial(_by_runs, list(runs_of(batch.lengths)))
+
+
+def runs_of(lengths: list[int]) -> Iterator[Run]:
+    """Windows come sorted by length, and a run of one length needs no mask."""
+    first = 0
+    for length, same in groupby(lengths):
+        count = len(list(same))
+        yield slice(first, first + count * length), (count, length)
+        first += count * length
 
 
 def _has_flash(device: torch.device, dtype: torch.dtype, head_width: int) -> bool:
@@ -45,20 +56,16 @@ def _in_one_call(bounds: torch.Tensor, longest: int, count: int, qkv: torch.Tens
     return rounded_up(context)
 
 
-def _by_runs(runs: list[tuple[int, int]], qkv: torch.Tensor) -> torch.Tensor:
-    """Windows come sorted by length, and a run of one length needs no mask."""
+def _by_runs(runs: list[Run], qkv: torch.Tensor) -> torch.Tensor:
     context = qkv.new_empty(len(qkv), *qkv.shape[2:])
-    first = 0
-    for run in runs:
-        rows = slice(first, first + run[0] * run[1])
+    for rows, run in runs:
         query, key, value = qkv[rows].unflatten(0, run).permute(2, 0, 3, 1, 4)
         if qkv.is_cpu and qkv.dtype == torch.bfloat16 and run[1] >= _LONG_WINDOW:
             attended = torch.stack(list(map(_by_products, query, key, value)))
         else:
             attended = F.scaled_dot_product_attention(query, key, value)
         context[rows].unflatten(0, run).copy_(attended.transpose(1, 2))
-        first = rows.stop
-    context[first:] = 0
+    context[rows.stop :] = 0
     return context
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -16,9 +17,10 @@ from senselens.encoder.fingerprint import DEFAULT_WEIGHTS, fingerprint
 from senselens.encoder.hub import ModelFiles, split_revision
 from senselens.encoder.loading import Checkpoint, load_checkpoint, load_default
 from senselens.encoder.outsized import TypicalStates
-from senselens.encoder.packed import PackedPass, is_packable
+from senselens.encoder.packed import FloatSteps, PackedPass, Steps, is_packable
 from senselens.encoder.padded import PaddedPass
 from senselens.encoder.trial import TEXT, Batching, Pass, Trial, agree
+from senselens.encoder.unpadded import UnpaddedPass, is_unpaddable
 from senselens.encoder.windows import Window, Windower
 from senselens.errors import InputError, ModelError, SenselensError, first_line
 from senselens.progress import notice
@@ -96,13 +98,14 @@ class Encoder:
             return self._start(checkpoint, "cpu", precision)
         if self.precision == "fp32" or self.is_modified:
             raise ModelError(f"Cannot run the model {self.name} ({cause}); name a language model.")
+        wider = hardware.float_precision(self.device) if self.precision == "int8" else "fp32"
         if precision != "auto":
-            notice(f"{self.name} cannot run in {self.precision} ({cause}), so it runs in fp32.")
-        self._start(checkpoint, device, "fp32")
+            notice(f"{self.name} cannot run in {self.precision} ({cause}), so it runs in {wider}.")
+        self._start(checkpoint, device, wider)
 
     def _open_pass(self, checkpoint: Checkpoint) -> None:
         """Take the fast pass only where it gives what the model's own forward pass gives."""
-        dtype = hardware.DTYPES[self.precision]
+        dtype = torch.int8 if self.precision == "int8" else hardware.DTYPES[self.precision]
         trial = Trial.of(checkpoint.tokenizer, self.windower.max_length, self.device)
         self.depth: int = checkpoint.config["num_hidden_layers"]
         self.width: int = checkpoint.config["hidden_size"]
@@ -113,9 +116,13 @@ class Encoder:
             self.device.type != "mps" and not self.is_modified and is_packable(checkpoint.config)
         )
         if self.packed:
-            self._pass: Any = PackedPass(checkpoint, self.device, dtype)
+            self._pass: Any = PackedPass(checkpoint, self.device, self._steps(checkpoint, dtype))
             if checkpoint.module is None or _equals_own(self._pass, checkpoint, trial, dtype):
                 return
+        if dtype == torch.int8:
+            raise ValueError(
+                "it rounds too coarsely" if self.packed else "its layers are not BERT's"
+            )
         self.packed, self._pass = False, PaddedPass(checkpoint, self.device, dtype)
         states = trial.states(self._pass, None, [0])
         if not states.isfinite().all():
@@ -128,6 +135,22 @@ class Encoder:
         if self.is_modified:  # a hook may depend on more than its code shows
             sizes = states.abs().mean(dim=(0, 1, 3))[-1], states[0, -1, -1, 0]
             self.fingerprint = self.fingerprint.varied([f"{size:.2g}" for size in sizes])
+        if is_unpaddable(checkpoint, self.device):
+            with suppress(
+                Exception
+            ):  # another version of transformers may run its layers otherwise
+                fast, layers, both = UnpaddedPass(checkpoint, dtype), self.layers("all"), [0, 2]
+                if agree(*(trial.states(run, layers, both) for run in (fast, self._pass)), dtype):
+                    self.packed, self._pass = True, fast
+
+    def _steps(self, checkpoint: Checkpoint, dtype: torch.dtype) -> Steps:
+        if dtype != torch.int8:
+            return FloatSteps(dtype)
+        if self.device.type != "cpu":
+            raise ValueError("that is for processors only")
+        from senselens.encoder.int8.calibration import calibrated_steps
+
+        return calibrated_steps(checkpoint, self.fingerprint)
 
     @property
     def sees_only_left(self) -> bool:

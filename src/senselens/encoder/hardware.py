@@ -44,9 +44,11 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def pick_precision(name: str, device: torch.device) -> str:
-    """The named precision, or for `auto` 16 bits where the hardware multiplies them natively."""
-    if name != "auto":
-        return name
+    return float_precision(device) if name == "auto" else name
+
+
+def float_precision(device: torch.device) -> str:
+    """16 bits where the hardware multiplies them natively."""
     if device.type == "cuda":
         return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"
     return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"

@@ -7,8 +7,10 @@ from torch.nn import functional as F
 class Linear:
     """On x86 processors the weights are laid out once for oneDNN, which also fuses the GELU."""
 
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, *, gelu: bool = False) -> None:
-        self._bias = bias
+    def __init__(
+        self, weight: torch.Tensor, bias: torch.Tensor | None, *, gelu: bool = False
+    ) -> None:
+        self._bias, self._dtype = bias, weight.dtype
         self._gelu = gelu
         self._prepacked = _can_prepack(weight)
         self._weight = (
@@ -16,8 +18,8 @@ class Linear:
         )
 
     def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
-        """(tokens, in) to (tokens, out), in the weights' precision."""
-        inputs = inputs.to(self._bias.dtype)
+        """(..., in) to (..., out), in the weights' precision."""
+        inputs = inputs.to(self._dtype)
         if self._prepacked:
             fused, variant = ("gelu", "none") if self._gelu else ("none", "")
             return torch.ops.mkldnn._linear_pointwise(

@@ -1,8 +1,8 @@
 """The fast pass, without padding, for models built of BERT's layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch.nn import functional as F
@@ -29,6 +29,7 @@ _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _FAMILIES = {"bert": _BERT, "distilbert": _DISTILBERT} | dict.fromkeys(_ROBERTAS, _BERT)
 
 Norm = tuple[torch.Tensor, torch.Tensor]
+Step = Callable[[Any], Any]
 
 
 def is_packable(config: dict[str, Any]) -> bool:
@@ -40,35 +41,68 @@ def is_packable(config: dict[str, Any]) -> bool:
     )
 
 
+class Steps(Protocol):
+    """A layer's arithmetic in one precision. What a linear layer returns is for the next step."""
+
+    def linear(self, name: str, weight: torch.Tensor, bias: torch.Tensor, gelu: bool) -> Step: ...
+
+    def attention(self, batch: Batch, head_width: int) -> Step:
+        """From the product of queries, keys and values to the context: (tokens, width)."""
+
+    def normalise(
+        self, hidden: torch.Tensor, added: Any, norm: Norm, epsilon: float
+    ) -> torch.Tensor:
+        """A layer norm, after adding a product unless that is None. It may overwrite `hidden`."""
+
+
+@dataclass(frozen=True)
+class FloatSteps:
+    dtype: torch.dtype
+
+    def linear(self, name: str, weight: torch.Tensor, bias: torch.Tensor, gelu: bool) -> Step:
+        return Linear(weight.to(self.dtype, copy=True), bias.to(self.dtype), gelu=gelu)
+
+    def attention(self, batch: Batch, head_width: int) -> Step:
+        attend = attention.for_batch(batch, self.dtype, head_width)
+        return lambda qkv: attend(qkv.view(len(qkv), 3, -1, head_width)).flatten(1)
+
+    def normalise(
+        self, hidden: torch.Tensor, added: Any, norm: Norm, epsilon: float
+    ) -> torch.Tensor:
+        total = hidden if added is None else hidden.add_(added)
+        return F.layer_norm(total, total.shape[-1:], *norm, epsilon)
+
+
 @dataclass(frozen=True)
 class _Layer:
-    query_key_value: Linear
-    attention_out: Linear
+    query_key_value: Step
+    attention_out: Step
     attention_norm: Norm
-    up: Linear
-    down: Linear
+    up: Step
+    down: Step
     norm: Norm
 
 
 class PackedPass:
-    """Products run in `dtype`. The residual stream stays in fp32, which keeps the accuracy."""
+    """Products run in the precision of `steps`. The residual stream stays in fp32."""
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, steps: Steps) -> None:
         config, weights = checkpoint.config, checkpoint.weights
-        self._dtype = dtype
+        self._steps = steps
         self._head_width = config["hidden_size"] // config["num_attention_heads"]
         self._epsilon = config.get("layer_norm_eps", 1e-12)
         self._padding_id = config["pad_token_id"] if config["model_type"] in _ROBERTAS else None
 
-        def take(*names: str, dtype: torch.dtype = torch.float32) -> torch.Tensor:
-            return torch.cat([weights[name].to(device, dtype) for name in names])
+        def take(*names: str) -> torch.Tensor:
+            return torch.cat([weights[name].to(device, torch.float32) for name in names])
 
         def norm(name: str) -> Norm:
             return take(f"{name}.weight"), take(f"{name}.bias")
 
-        def linear(*names: str, gelu: bool = False) -> Linear:
-            weight = take(*(f"{name}.weight" for name in names), dtype=dtype)
-            return Linear(weight, take(*(f"{n}.bias" for n in names), dtype=dtype), gelu=gelu)
+        def linear(*names: str, gelu: bool = False) -> Step:
+            parts = [weights[f"{name}.weight"].to(device).contiguous() for name in names]
+            weight = torch.cat(parts) if len(parts) > 1 else parts[0]
+            return steps.linear(names[0], weight, take(*(f"{n}.bias" for n in names)), gelu)
 
         self.word_vectors = take("embeddings.word_embeddings.weight")
         self._positions = take("embeddings.position_embeddings.weight")
@@ -87,19 +121,16 @@ class PackedPass:
 
     def __call__(self, batch: Batch, layers: Sequence[int]) -> torch.Tensor:
         """The states of the batch's rows: (rows, layers, width)."""
-        attend = attention.for_batch(batch, self._dtype, self._head_width)
+        attend = self._steps.attention(batch, self._head_width)
         hidden, rows = rounded_up(self._embed(batch)), rounded_up(batch.rows)
         states = {0: hidden[rows]}
         last = max(layers)
         for number, layer in enumerate(self._layers[:last], start=1):
-            qkv = layer.query_key_value(hidden).view(len(hidden), 3, -1, self._head_width)
-            context = attend(qkv).flatten(1)
+            context = attend(layer.query_key_value(hidden))
             if number == last:  # nothing reads the other tokens any more
                 hidden, context = hidden[rows], context[rows]
-            hidden = self._normalise(
-                hidden.add_(layer.attention_out(context)), layer.attention_norm
-            )
-            hidden = self._normalise(hidden.add_(layer.down(layer.up(hidden))), layer.norm)
+            hidden = self._normalise(hidden, layer.attention_out(context), layer.attention_norm)
+            hidden = self._normalise(hidden, layer.down(layer.up(hidden)), layer.norm)
             if number in layers:
                 states[number] = hidden if number == last else hidden[rows]
         return torch.stack([states[number] for number in layers], dim=1)[: len(batch.rows)]
@@ -114,7 +145,7 @@ class PackedPass:
         hidden = F.embedding(batch.ids, self.word_vectors) + F.embedding(positions, self._positions)
         if self._types is not None:
             hidden += F.embedding(batch.types.clamp(max=len(self._types) - 1), self._types)
-        return self._normalise(hidden, self._norm)
+        return self._normalise(hidden, None, self._norm)
 
-    def _normalise(self, hidden: torch.Tensor, norm: Norm) -> torch.Tensor:
-        return F.layer_norm(hidden, hidden.shape[-1:], *norm, self._epsilon)
+    def _normalise(self, hidden: torch.Tensor, added: Any, norm: Norm) -> torch.Tensor:
+        return self._steps.normalise(hidden, added, norm, self._epsilon)

@@ -21,7 +21,7 @@ TEXT = (
     "newspaper while cold rain kept falling on their heavy bags."
 )
 _TOKENS = 12
-_TOLERANCE = {torch.float32: 1e-4, torch.bfloat16: 0.05, torch.float16: 0.01}
+_TOLERANCE = {torch.float32: 1e-4, torch.bfloat16: 0.05, torch.float16: 0.01, torch.int8: 0.1}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The steps of the packed pass in int8, for processors."""
