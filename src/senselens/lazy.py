@@ -24,11 +24,15 @@ def on_first_use(
 
 
 class LazyMethod:
-    """A method that is the function `name` of a module, whose first parameter is the instance."""
+    """A method that is the function `name` of a module, whose first parameter is the instance.
+
+    The instance's settings attach their `encoding` and `sheet` to the tables that it is given.
+    """
 
     def __init__(self, module: str, name: str) -> None:
         self._module, self._name = module, name
 
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
         function = getattr(import_module(f"senselens.{self._module}"), self._name)
-        return function.__get__(instance, owner)
+        method = function.__get__(instance, owner)
+        return method if instance is None else instance.settings.reading_files(method)

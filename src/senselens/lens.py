@@ -70,6 +70,8 @@ class Lens(Pipeline):
         method: str | None = None,
         device: str = "auto",
         precision: str = "auto",
+        encoding: str | None = None,
+        sheet: str | int | None = None,
     ) -> None:
         settings = Settings(
             model=model,
@@ -84,6 +86,8 @@ class Lens(Pipeline):
             method=method,
             device=device,
             precision=precision,
+            encoding=encoding,
+            sheet=sheet,
         )
         super().__init__(settings)
         self.builder()  # a model or a saved space that cannot be used is refused at once

@@ -89,6 +89,8 @@ class Pipeline:
             precision=settings.precision,
             made_with=(self._saved_space or _made_from(settings.matcher)).get("model"),
         )
+        if settings.model is None and (language := self.dictionary.language) != "en":
+            notice(f"The default model knows only English; name a `model` that knows {language!r}.")
         if encoder.sees_only_left:
             notice(
                 f"{encoder.name} reads left to right, so words after the target have no "

@@ -1,12 +1,15 @@
 """The options that every command shares, as one small value."""
 
+import functools
+import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from senselens.errors import InputError
+from senselens.paths import TableFile, check_encoding
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 DEFAULT_METHOD = "projection"
@@ -18,6 +21,8 @@ PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 WORDNET, SUPPLEMENT = "wordnet", "supplement"
 """The names of the built-in dictionaries."""
 _MAY_BE_FILES = ("model", "tokenizer", "scales", "matcher")
+_MAIN_TABLES = ("table", "source", "uses", "ratings", "corpus", "on")
+_OTHER_TABLES = ("terms", "control", "inventory")
 
 FilePath = str | os.PathLike[str]
 Dictionaries = FilePath | Sequence[FilePath]
@@ -46,6 +51,10 @@ class Settings:
     method: str | None = None
     device: str = "auto"
     precision: str = "auto"
+    encoding: str | None = None
+    """The encoding of text files that are neither Unicode nor Windows-1252."""
+    sheet: str | int | None = None
+    """The sheet to read in a workbook, by its name or its number from 1."""
 
     def __post_init__(self) -> None:
         if self.method is not None:
@@ -55,6 +64,38 @@ class Settings:
         check_choice("precision", self.precision, PRECISIONS)
         if isinstance(self.dictionary, list):  # settings must stay hashable
             object.__setattr__(self, "dictionary", tuple(self.dictionary))
+        if self.encoding is not None:
+            check_encoding(self.encoding)
+        for name in ("scales", "dictionary"):
+            object.__setattr__(self, name, self.table_file(getattr(self, name), is_main=False))
+
+    def table_file(self, given: Any, *, is_main: bool = True) -> Any:
+        """A path with `encoding` and `sheet` attached, or each of a tuple. All else stays."""
+        if self.encoding is None and self.sheet is None:
+            return given
+        if type(given) is tuple and not is_main:
+            return tuple(self.table_file(each, is_main=False) for each in given)
+        if _existing(given) or (is_main and isinstance(given, str | Path) and str(given) == "-"):
+            return TableFile(given, self.encoding, self.sheet, is_main=is_main)
+        return given
+
+    def reading_files(self, command: Callable[..., Any]) -> Callable[..., Any]:
+        """The command with `table_file` applied to each argument that may name a table."""
+        if self.encoding is None and self.sheet is None:
+            return command
+
+        @functools.wraps(command)
+        def run(*args: Any, **kwargs: Any) -> Any:
+            call = inspect.signature(command).bind(*args, **kwargs)
+            for name, value in call.arguments.items():
+                if name in (*_MAIN_TABLES, *_OTHER_TABLES):
+                    call.arguments[name] = self.table_file(value, is_main=name in _MAIN_TABLES)
+                elif name == "finding" and value:
+                    terms = self.table_file(value.terms, is_main=False)
+                    call.arguments[name] = replace(value, terms=terms)
+            return command(*call.args, **call.kwargs)
+
+        return run
 
     @property
     def dictionaries(self) -> list[str]:

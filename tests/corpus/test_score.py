@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 from senselens import Lens
 from senselens.corpus import Finding
@@ -244,3 +245,28 @@ def test_categories_serve_as_groups_and_may_share_terms(tiny_lens):
     mean = dict(scored.group_by("term").agg(pl.mean(SCALE)).rows())
     found = tiny_lens.contrast(texts, by="category", terms=terms, scales=SCALE, reading="word")
     assert found.table["difference"][0] == pytest.approx((mean["bad"] - mean["good"]) / 2, abs=1e-4)
+
+
+def test_a_text_edited_after_scoring_takes_no_part(tiny_lens):
+    rows = [{"by": "ab"[n % 2], "text": f"{'a ' * n}[wave]"} for n in range(12)]
+    scored = tiny_lens.score(rows, scales=SCALE)
+    edited = scored.with_columns(scored["text"].scatter(0, "A big [wave]"))
+    found = tiny_lens.contrast(edited, by="by")
+    assert found.table.select("n_reference", "n_group").row(0) == (5, 6)
+
+
+def test_encoding_and_sheet_reach_every_file_of_a_command(run, tiny_model, tmp_path):
+    texts, terms, glossary = (tmp_path / name for name in ("t.csv", "terms.txt", "g.csv"))
+    texts.write_text("text\nA big łódź came.\n", "cp1250")
+    terms.write_text("łódź\n", "cp1250")
+    glossary.write_text("word,definition\nłódź,a boat from Łódź\n", "cp1250")
+    options = {"model": tiny_model("roberta"), "dictionary": glossary, "encoding": "cp1250"}
+    assert Lens(**options).define(texts, terms=terms)["definition"][0] == "a boat from Łódź"
+    flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+    assert "a boat from Łódź" in run("define", str(texts), "--terms", str(terms), *flags).out
+
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for name in ("wave", "bank"):
+            book.add_worksheet(name).write_column(0, 0, ["text", f"A [{name}]"])
+    lens = Lens(tiny_model("bert"), sheet="bank")
+    assert lens.score(tmp_path / "t.xlsx", SCALE)["target"].to_list() == ["bank"]

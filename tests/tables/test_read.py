@@ -12,6 +12,7 @@ import xlsxwriter
 
 from senselens.errors import InputError
 from senselens.paths import TableFile
+from senselens.settings import Settings
 from senselens.tables import check_not_input, check_output, open_table, read_table, write_table
 from senselens.tables.cells import parse_number
 
@@ -81,7 +82,7 @@ def test_the_option_settles_any_other_encoding(tmp_path, caplog, text, encoding)
 @pytest.mark.parametrize("name", ["klingon", "base64"])
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(InputError, match="no encoding"):
-        TableFile("t.csv", name)
+        Settings(encoding=name)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])

@@ -70,7 +70,7 @@ def classifier(
     examples = None
     if file is not None:
         examples = read_examples(
-            file, label=label, text_column=text_column, pair_column=pair_column
+            settings.table_file(file), label=label, text_column=text_column, pair_column=pair_column
         )
     model = downstream.FineTuned(
         name,

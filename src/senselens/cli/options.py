@@ -39,6 +39,8 @@ _SHARED: dict[str, tuple[Any, str, str]] = {
     ),
     "device": (str, "NAME", "cpu, cuda, cuda:1 or mps."),
     "precision": (str, "NAME", "fp32, bf16 or fp16."),
+    "encoding": (str | None, "NAME", "For files in a code page that is not Western, as cp1251."),
+    "sheet": (str | None, "NAME", "A workbook's sheet, by name or number."),
 }
 
 Word = Annotated[
@@ -95,6 +97,9 @@ def with_lens_options(
     @functools.wraps(command)
     def guarded(**given: Any) -> None:
         check_files(given, details)
+        for name in ("terms", "control"):  # These lists are read before they reach the `Lens`.
+            if given.get(name):
+                given[name] = given["settings"].table_file(tuple(given[name]), is_main=False)
         command(**given)
 
     options = {

@@ -221,7 +221,7 @@ def _catalogue(settings: Settings, corpus: Path | None = None) -> "Catalogue":
     from senselens.lexicon.dictionary import lens_dictionary
     from senselens.scales.catalogue import Catalogue
 
-    return Catalogue(lens_dictionary(settings), settings, corpus=corpus)
+    return Catalogue(lens_dictionary(settings), settings, corpus=settings.table_file(corpus))
 
 
 def _check(output: Path | None, *, or_space: bool = False) -> None:

@@ -68,7 +68,8 @@ def score(
         raise InputError("A chart has one column of groups; give --by once.")
     check_plot(plot)
     if by and plot and file != "-":
-        open_corpus(file, finding).require(by[0])  # a mistyped column is named before the run
+        # A mistyped column is named before the run.
+        open_corpus(settings.table_file(file), finding).require(by[0])
     if by and (finding.sample or not plot):
         finding = dataclasses.replace(finding, by=by)
     lens, is_whole = Lens.from_settings(settings), whole_text or pooling != Pooling.MEAN

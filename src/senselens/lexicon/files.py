@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from senselens.lexicon import languages, lmf, schema
 from senselens.lexicon.database import Database
 from senselens.lexicon.glossary import read_glossary
 from senselens.lexicon.wiktionary import is_wiktionary, write_wiktionary
+from senselens.paths import TableFile
 from senselens.progress import notice
 from senselens.tables.source import Source
 from senselens.text.targets import fold
@@ -57,10 +59,13 @@ def open_file(name: str, language: str | None) -> Database:
         raise InputError(f"{path} has over {limit // 10**6:,} MB; give a part of it.")
     if kind == "wiktionary":
         return _open_wiktionary(path, language)
+    file = TableFile.of(name)
+    given: Any = path if kind == "lmf" else file
     read = lmf.read_lmf if kind == "lmf" else read_glossary
     if kind == "glossary":
         languages.check_language(language or languages.ENGLISH)
-    return _cached(path, [kind, Source(path).checksum()], language, lambda: read(path, language))
+    origin = [kind, Source(path).checksum(), file.encoding, file.sheet]
+    return _cached(path, origin, language, lambda: read(given, language))
 
 
 def _cached(

@@ -27,6 +27,7 @@ from senselens.studies.lemmas import with_words
 from senselens.studies.scored_uses import ScoredUses
 from senselens.tables import Table, TableLike, our_column
 from senselens.tables.cells import parse_numbers
+from senselens.tables.word_sets import CATEGORY
 from senselens.text.targets import fold
 
 _MASKS = ("[MASK]", "<mask>")
@@ -226,7 +227,10 @@ class StoredScores:
         text = scored.text_column(table, design.finding.text_column, self.run)
         quoted, status = text or table.find("word"), scored.status_column(table, columns[0])
         word = our_column(table.schema, "term") or table.find("lemma", "word")
-        rows = read_columns(table, [*design.columns, status, word, *columns], besides=quoted)
+        target = text and our_column(table.schema, "target")
+        rows = read_columns(
+            table, [*design.columns, status, word, target, *columns], besides=quoted
+        )
         scores = np.column_stack([rows.floats(column) for column in columns])
         frame = pl.DataFrame({"row": np.arange(table.height)}).with_columns(
             group=labels(rows, table.require(design.by)),
@@ -240,10 +244,22 @@ class StoredScores:
         )
         uses = scored.stored_uses(table, quoted)
         grouped = GroupedUses.of_rows(frame, uses, rows, design.by, unit).with_unit(design.unit)
-        if text and our_column(table.schema, "target"):
+        if target:
             grouped = with_words(grouped, self.lens.dictionary)
         unscored = np.intersect1d(grouped.ok, np.flatnonzero(np.isnan(scores).any(axis=1)))
-        return grouped.failing(unscored, "no score").failing(rows.problems, "unreadable"), scores
+        grouped = grouped.failing(unscored, "no score").failing(rows.problems, "unreadable")
+        if target:  # A text that was edited after scoring no longer has the score beside it.
+            cells = rows.cells(target)
+            moved = [
+                at
+                for at in grouped.ok.tolist()
+                if uses[at].end and uses[at].target.strip() != cells[at]
+            ]
+            grouped = grouped.failing(moved, "offsets contradict the target")
+        if design.by.lower() == CATEGORY and our_column(table.schema, "term"):
+            grouped, sources = grouped.in_each_category()
+            scores = scores[sources]
+        return grouped, scores
 
     @cached_property
     def _scales(self) -> list[str | Scale]:

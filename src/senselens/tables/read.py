@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -59,7 +58,7 @@ def open_table(
     if not isinstance(table, str | os.PathLike):
         return _with_text(open_memory(table), expected)
     file = TableFile.of(table)
-    if file.path not in ("", STDIN) and os.path.isdir(Path(file).expanduser()):  # noqa: PTH112
+    if file not in ("", STDIN) and os.path.isdir(Path(file).expanduser()):  # noqa: PTH112
         return _open_folder(file, expected, skip)
     return _open_file(file, expected)
 
@@ -108,7 +107,7 @@ def _open_folder(given: TableFile, expected: ExpectedHeader, skip: Path | None) 
     paths = [path for path in table_files(folder) if path.resolve() != skipped]
     tables, others = {}, []
     for path in paths:
-        file = replace(given, path=str(path))
+        file = given.at(path)
         table = _open_file(file, expected) if path.stat().st_size else None
         if table and (not expected.names or expected.optional or table.find(*expected.names)):
             tables[path.relative_to(folder).as_posix()] = table
