@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo setup test check docs fresh-install
+.PHONY: demo setup test check docs fresh-install minimums
 
 demo: $(INSTALLED)
 	$(BIN)/senselens explain "A huge [wave] hit the beach."
@@ -23,6 +23,9 @@ docs: $(INSTALLED)
 
 fresh-install: $(INSTALLED)
 	$(BIN)/python checks/fresh_install.py
+
+minimums: $(INSTALLED)
+	$(BIN)/python checks/minimums.py
 
 $(INSTALLED): pyproject.toml constraints.txt hatch_build.py
 	$(PYTHON) -m venv .venv
