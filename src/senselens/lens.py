@@ -183,9 +183,10 @@ class Lens(Pipeline):
         """A target's scores at every layer, on the scales that `explain` would show."""
         use = one_use(text, self.dictionary.forms, word=word)
         if scales is None:
-            # Where there are none to show, asking for all says why.
             shown = self.explain(use, reading=reading, top=top).scales
-            scales = [each.scale for each in shown] or ("all" if reading == "word" else "valence")
+            # Valence stands in where none applies. Where none exist, asking for all says why.
+            has_valence = self.catalogue.has_core or reading != "word"
+            scales = [each.scale for each in shown] or ("valence" if has_valence else "all")
         layers = self.encoder.layers("all")
         spaces = self.builder_for(reading).at_layers(self.catalogue.named(scales), layers)
         if reading == "framing":

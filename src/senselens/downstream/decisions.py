@@ -61,7 +61,9 @@ def decision(
     logit, base = (np.sum(model.head.logits(x) * outcome.mixes) for x in (ends, start[None]))
 
     few = (
-        _telling(model.readable, offsets, gradients, top) if scales is None else model.space(scales)
+        _telling(model.readable, ends, offsets, gradients, top)
+        if scales is None
+        else model.space(scales)
     )
     if len(few.scales) > MAX_SHOWN:
         raise InputError(f"A decision is read on at most {MAX_SHOWN} scales; ask for fewer.")
@@ -107,14 +109,24 @@ def _reference(model: FineTuned, states: HeadInputs, texts: Texts | None) -> tup
     return mean.astype(np.float64), "a fixed sample of the dictionary's example sentences"
 
 
-def _telling(space: Space, offsets: np.ndarray, gradients: np.ndarray, count: int) -> Space:
-    """The scales along which the state's move alone did most for the logit."""
+def _telling(
+    space: Space, states: np.ndarray, offsets: np.ndarray, gradients: np.ndarray, count: int
+) -> Space:
+    """The scales along which the state's move alone did most for the logit.
+
+    The same few scales would lead for every text, so the core's also have to suit this one.
+    """
     if count < 1:
         raise InputError(f"`top` is {count!r}; it must be a whole number from 1.")
     forward, axes = gradients * np.sign(np.sum(offsets * gradients)), unit(space.weights)
-    alone = np.maximum(_shares(axes, axes, offsets, forward), 0)
+    strength = np.sqrt(np.maximum(_shares(axes, axes, offsets, forward), 0))
+    if space.core:
+        salience = space.core.estimates(states.astype(np.float32)).salience.max(axis=0)
+        is_high = (offsets @ axes.T).sum(axis=0) > 0
+        for row, own in space.core_rows.items():
+            strength[row] *= max(salience[own, int(is_high[row])], 1e-3)
     # The axes that matter are near-duplicates by angle, so only their words can differ.
-    return space.subset(distinct(space, alone, count, cosine=1))
+    return space.subset(distinct(space, strength, count, cosine=1))
 
 
 def _shares(

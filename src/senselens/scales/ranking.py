@@ -16,7 +16,7 @@ from senselens.text.uses import Use
 
 Veto = Callable[[Scale], bool]
 
-MIN_PROBABILITY = 0.55
+MIN_PROBABILITY = 0.45
 """A core scale is shown only if its pole is at least this likely to suit the use."""
 _MIN_SCORE = 0.3
 # A pole that suits many words (concrete, pleasant) says little. Rarity is its negative log rate.
@@ -184,7 +184,7 @@ class ScaleRanker:
             is_lack = not side and self.space.scales[row].low.is_negated
             if scores[row] * (2 * side - 1) >= _MIN_SCORE and not is_lack:
                 rarity = -np.log(self.space.core.base_rates[row, side] + 1e-6) / _TYPICAL_RARITY
-                found[row] = max(estimates.salience[row, side], 1e-6) * min(rarity, 1)
+                found[row] = max(estimates.salience[row, side], 1e-6) * min(rarity, 1) ** 1.5
         for guide in self._guides[use : use + 1]:
             found |= self._own_pair(guide, scores, found)
         return found

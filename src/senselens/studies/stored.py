@@ -15,7 +15,7 @@ from senselens.lexicon.dictionary import WORDNET_ID
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.record import Record
-from senselens.scales.composites import COMPOSITES
+from senselens.scales.composites import BUILT_IN, SPELLINGS
 from senselens.scales.files.export import pole_record
 from senselens.scales.scale import Scale
 from senselens.settings import PLAIN, WORDNET
@@ -346,7 +346,7 @@ def _columns_by_name(
         return {name: our_column(table.schema, name) or table.require(name) for name in names}
     if not after:
         return {}
-    known = scored.known_scales(after, COMPOSITES)
+    known = scored.known_scales(after, (*BUILT_IN, *SPELLINGS))
     columns = {name: our_column(after, name) for name in names or known}
     unknown = _other_numbers(table, after, known) if our_column(table.schema, "target") else []
     if unknown and not columns and not design.rescore:
