@@ -17,7 +17,7 @@ POOLINGS = ("target", "mean", "first")
 READINGS = ("word", "framing")
 REPEATED, PLAIN = DECODER_READINGS = ("repeated", "plain")
 METHODS = ("projection", "basis")
-PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16", "int8")
 WORDNET, SUPPLEMENT = "wordnet", "supplement"
 """The names of the built-in dictionaries."""
 _MAY_BE_FILES = ("model", "tokenizer", "scales", "matcher")

@@ -38,7 +38,7 @@ _SHARED: dict[str, tuple[Any, str, str]] = {
         "projection (the default), or basis for SensePOLAR's coordinates.",
     ),
     "device": (str, "NAME", "cpu, cuda, cuda:1 or mps."),
-    "precision": (str, "NAME", "fp32, bf16 or fp16."),
+    "precision": (str, "NAME", "fp32, bf16, fp16 or int8."),
     "encoding": (str | None, "NAME", "For files in a code page that is not Western, as cp1251."),
     "sheet": (str | None, "NAME", "A workbook's sheet, by name or number."),
 }
