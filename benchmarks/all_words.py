@@ -20,13 +20,14 @@ def main(
     model: str = DEFAULT_MODEL,
     matcher: Path | None = None,
     untrained: bool = typer.Option(False, help="Leave the shipped matcher aside."),
+    dictionary_names: list[str] | None = typer.Option(None, "--dictionary"),  # noqa: B008
     part: str = typer.Option("", help="One data set, such as semeval2007, the one to tune on."),
 ) -> None:
-    lens = Lens(model)
+    lens = Lens(model, dictionary=dictionary_names, matcher=matcher)
     encoder, dictionary = lens.encoder, lens.dictionary
     chosen = UntrainedMatcher(encoder, dictionary, lens.layers) if untrained else matcher
     definer = Definer(encoder, dictionary, layers=lens.layers, matcher=chosen)
-    given = read_tagged(data / "wsd_raganato" / "ALL", dictionary)
+    given = read_tagged(data / "wsd_raganato" / "ALL", dictionary.base)
     given = [tagged for tagged in given if tagged.id.startswith(part)]
     readings = [tagged.use for tagged in given]
     states = resumable_vectors(encoder, readings, definer.layers, label="Embedding")
@@ -38,6 +39,7 @@ def main(
         p: pos == p for p in np.unique(pos)
     }
     groups["not the first sense"] = ~first
+    groups["nor in SemCor"] = ~first & [not any(s.count for s in tagged.senses) for tagged in given]
     print(f"{len(given):,} items; first sense {100 * first.mean():.1f}")
     for way, uses in {"Lemma and POS given": given, "Bare": list(map(bare, given))}.items():
         rankings = definer.rank([tagged.use for tagged in uses], states, top=1)

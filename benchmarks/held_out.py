@@ -26,7 +26,7 @@ def held_out_split(data: Path, dictionary: Dictionary) -> Split:
 
 def main(data: Path, matcher: Path) -> None:
     """MATCHER is where the matcher is, or where it is to be saved after training."""
-    lens = Lens()
+    lens = Lens(dictionary="wordnet")
     encoder, dictionary = lens.encoder, lens.dictionary
     split = held_out_split(data, dictionary)
     if not matcher.exists():

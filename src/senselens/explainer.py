@@ -139,6 +139,7 @@ class Explainer:
                 synonyms=list(synonyms),
                 open=senses.open,
                 poor_fit=senses.poor_fit,
+                unlisted=senses.unlisted,
                 method=self.method,
                 reading="framing" if self.framing else "word",
             )

@@ -57,7 +57,7 @@ def sees_context(encoder: Encoder, use: Use, pooling: str) -> bool:
 
 def template_use(encoder: Encoder, word: str, definition: str) -> Use:
     """A word beside its definition, placed so that the model sees both."""
-    if encoder.causal:
+    if encoder.sees_only_left:
         return Use(f"{definition} : {word}", len(definition) + 3, len(definition + word) + 3)
     return Use(f"{word} : {definition}", 0, len(word))
 

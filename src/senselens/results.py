@@ -86,6 +86,8 @@ class Explanation(Displayed):
     poor_fit: bool
     """None of the word's listed senses fits well."""
     method: str
+    unlisted: float | None = None
+    """The probability that the dictionary lacks this sense, if the matcher can estimate it."""
     reading: str = "word"
     """Whether the scales place the `word` itself, or its `framing` by the sentence."""
 

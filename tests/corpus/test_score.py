@@ -188,7 +188,8 @@ def test_define_keeps_to_the_lemma_and_part_of_speech(run, tiny_options, tmp_pat
     )
     ran = run("define", given, "--notes", *tiny_options)
     first, second = pl.read_csv(ran.out.encode()).to_dicts()
-    assert list(first)[-4:] == ["sense", "sense_key", "definition", "probability"]
+    added = ["sense", "sense_key", "definition", "probability", "sense_source", "unlisted"]
+    assert list(first)[-6:] == added
     assert first["sense"].startswith("see.v.")
     assert "more than once" in first["note"]
     assert (second["status"], second["sense"]) == ("word not in the dictionary", None)

@@ -2,7 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from senselens.definitions.candidates import PRIOR_FEATURES, candidate_groups, misspelt_senses
+from senselens.definitions.candidates import (
+    PRIOR_FEATURES,
+    candidate_groups,
+    looks_like_name,
+    misspelt_senses,
+)
 from senselens.definitions.templates import member_readings
 from senselens.text.targets import locate
 
@@ -61,3 +66,25 @@ def test_a_template_marks_every_member(wordnet, causal):
     readings = member_readings(concept, causal=causal)
     assert [r.text[slice(*r.part)] for r in readings] == [sense.lemma for sense in concept]
     assert readings[0].text.startswith(concept[0].definition) == causal
+
+
+def test_a_noun_phrase_competes_for_its_first_word_only_on_request(wordnet):
+    (group,) = candidate_groups(wordnet, [locate("A [hot] dog.", wordnet.forms)], modifiers=True)
+    assert {sense.lemma for sense in group.senses[group.own :] if sense.key in group.modified} == {
+        "hot dog"
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "is_name"),
+    [
+        ("[Jamal] is a nurse.", True),
+        ("We met [Zorbing] there.", True),
+        ("Ask Dr. [Zorbing].", True),
+        ("It rained. [Zorbaxing] is fun.", False),
+        ("[Goverment] is slow.", False),
+        ("We went [zorbing].", False),
+    ],
+)
+def test_a_capital_marks_a_name_unless_the_sentence_explains_it(wordnet, text, is_name):
+    assert looks_like_name(wordnet, locate(text, wordnet.forms)) == is_name

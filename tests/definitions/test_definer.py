@@ -64,7 +64,7 @@ def test_an_unlisted_word_starts_no_index_of_a_large_dictionary(
     reader, tiny_encoder, wordnet, caplog
 ):
     read = reader(tiny_encoder, wordnet)
-    assert read.rank("A [zorkle].") == read.rank("A [blorp].") == Ranking()
+    assert read.rank("A [zorkle].") == read.rank("A [blorp].") == Ranking(unlisted=1.0)
     assert [message for message in caplog.messages if "`open`" in message] == caplog.messages[:1]
     assert "zorkle" in caplog.text
 
@@ -96,7 +96,8 @@ def test_a_sense_is_likelier_in_its_own_example(reader, tiny_model, glossary, fa
 
 def test_a_left_to_right_model_reads_the_definition_before_the_word(reader, tiny_model, tmp_path):
     (tmp_path / "bare.csv").write_text("word,definition\nbank,a river beach\nbank,money\n")
-    read = reader(Encoder(tiny_model("gpt2")), open_dictionary(tmp_path / "bare.csv"))
+    encoder = Encoder(tiny_model("gpt2"), decoder_reading="plain")
+    read = reader(encoder, open_dictionary(tmp_path / "bare.csv"))
     assert read.best("a river beach : [bank]").definition == "a river beach"
     assert read.best("money : [bank]").definition == "money"
 

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from senselens.definitions import Ranking
+
 
 @pytest.fixture(scope="module")
 def read(reader, lens):
@@ -31,8 +33,18 @@ def test_everyday_senses(read, text, sense):
     assert (ranking.definitions[0].sense, ranking.open, ranking.poor_fit) == (sense, False, False)
 
 
-def test_a_phrase_around_the_target_can_win(read):
-    assert read.best("She [gave] up smoking.").lemma == "give up"
+@pytest.mark.parametrize(
+    ("text", "lemma"),
+    [
+        ("She [gave] up smoking.", "give up"),
+        ("The old dog [kicked] the bucket last night.", "kick the bucket"),
+        ("I ate a [hot] dog.", "hot dog"),
+        ("She closed her [bank] account.", "bank"),
+        ("They [ran] up the stairs.", "run"),
+    ],
+)
+def test_a_phrase_around_the_target_wins_where_it_is_meant(read, text, lemma):
+    assert read.best(text).lemma == lemma
 
 
 @pytest.mark.parametrize(
@@ -40,7 +52,7 @@ def test_a_phrase_around_the_target_can_win(read):
     [
         ("I [recieved] your letter.", {"receive"}),
         ("The [goverment] raised taxes.", {"government"}),
-        ("She took a [selfie] on the beach.", {"snapshot", "photograph"}),
+        ("[Goverment] is slow.", {"government"}),
     ],
 )
 def test_unlisted_words_are_retrieved_and_marked(read, text, lemmas):
@@ -70,8 +82,11 @@ def test_open_retrieval_finds_the_sense_and_goes_beyond_the_word(read):
     assert sum(d.probability for d in many) <= 1
 
 
-def test_a_new_sense_fits_poorly(read):
-    assert read.rank("She posted a [tweet] about it.").poor_fit
+@pytest.mark.parametrize("text", ["[Jamal] is a nurse.", "We met [Latoya] there."])
+def test_a_name_gets_no_definition_or_synonym_unless_asked(read, text):
+    assert read.rank(text) == Ranking(unlisted=1.0)
+    assert read.synonyms(*read.read(text)) == [()]
+    assert read.rank(text, open=True).definitions
 
 
 def test_synonyms_fit_the_sense_and_hold_no_opposite(read):

@@ -19,7 +19,9 @@ _COLUMNS = {
     "sense_key": pl.String,
     "definition": pl.String,
     "probability": pl.Float32,
+    "source": pl.String,
 }
+_RENAMED = {"source": "sense_source"}  # many corpora have a column called `source`
 
 
 class DefinitionReader:
@@ -51,7 +53,9 @@ class DefinitionReader:
             found = [(each.definitions[place:] or (None,))[0] for each in rankings]
             for name, dtype in _COLUMNS.items():
                 cells = [definition and getattr(definition, name) for definition in found]
-                columns.append(pl.Series(f"{name}_{place + 1}" if place else name, cells, dtype))
+                column = _RENAMED.get(name, name) + (f"_{place + 1}" if place else "")
+                columns.append(pl.Series(column, cells, dtype))
+        columns.append(pl.Series("unlisted", [each.unlisted for each in rankings], pl.Float32))
         problems, notes = {}, {}
         for at, each in enumerate(rankings):
             if not each.definitions:

@@ -16,7 +16,7 @@ class Calibration:
     sharpness: float = 14.0
     """The weight of the cosine among a word's own senses."""
     clue_weights: Sequence[float] = (0.6, -0.4, -2.0, 1.0)
-    """The weight of each of `candidates.PRIOR_FEATURES` beside it."""
+    """The weight of each of `candidates.PRIOR_FEATURES`. Saved matchers use this name."""
     open_sharpness: float = 20.0
     """The weight of the cosine in the whole dictionary."""
     poor_fit: float = 0.2
@@ -34,7 +34,9 @@ def pair_features(
 
 
 def _overlap(one: Ranking, other: Ranking) -> float:
+    """The probability that two uses have one concept, given that both senses are listed."""
     probabilities: dict[int, float] = defaultdict(float)
     for definition in one.definitions:
         probabilities[definition.concept] += definition.probability
-    return sum(probabilities[d.concept] * d.probability for d in other.definitions)
+    shared = sum(probabilities[d.concept] * d.probability for d in other.definitions)
+    return shared and shared / ((1 - (one.unlisted or 0)) * (1 - (other.unlisted or 0)))

@@ -21,6 +21,10 @@ _NEAR = 80  # characters on each side, which hold any three words
 _WORD = r"[^\W_]+(?:'[^\W_]+)?"
 _RUN = re.compile(rf"(?:[ -]{_WORD}){{0,{_PHRASE_WORDS - 1}}}(?!\w)")
 _TYPO_LENGTHS = range(4, 31)
+_LONG_WORD = 7
+_CAPITALISED_NOUNS = ("de", "lb")
+_SENTENCE_START = re.compile(r"(^|\n|(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?:])\W*$")
+_ORDINARY_SUFFIX = re.compile(r"\w{5}(ings?|ed|ness|isms?|tions?|ments?|able|ful|less)$")
 
 
 @dataclass(frozen=True)
@@ -29,27 +33,50 @@ class CandidateGroup:
 
     rows: list[int]
     senses: tuple[Sense, ...]
+    """The target's own senses, then those of the phrases around it."""
+    own: int
+    """How many of `senses` are the target's own."""
+    modified: frozenset[str]
+    """The keys of the noun phrases in which the target is not the last word."""
     prior_features: np.ndarray
     """Evidence that does not come from the vector: (senses, `PRIOR_FEATURES`)."""
 
 
-def candidate_groups(dictionary: Dictionary, uses: Sequence[Use]) -> list[CandidateGroup]:
-    """Group the uses by their listed senses. Those that have none are left out."""
-    groups: dict[tuple[str, str | None, str | None, tuple[str, ...]], list[int]] = {}
+def candidate_groups(
+    dictionary: Dictionary, uses: Sequence[Use], *, modifiers: bool = False
+) -> list[CandidateGroup]:
+    """Group the uses by their listed senses. Those that have none are left out.
+
+    With `modifiers`, a noun phrase also competes for its first words, as "hot dog" does for "hot".
+    """
+    groups: dict[tuple[str, str | None, str | None, tuple[tuple[str, bool], ...]], list[int]] = {}
     for row, use in enumerate(uses):
-        phrases = () if use.lemma else tuple(_phrases(dictionary, use))
+        phrases = () if use.lemma else tuple(_phrases(dictionary, use, modifiers))
         groups.setdefault((use.target, use.lemma, use.pos, phrases), []).append(row)
     found = []
     for (target, lemma, pos, phrases), rows in groups.items():
         own = dictionary.candidates(target, lemma=lemma, pos=pos)
-        around = (sense for key in phrases if (sense := dictionary.keyed(key)))
+        around = (sense for key, _ in phrases if (sense := dictionary.keyed(key)))
         if senses := own + _others(around, own):
-            prior_features = [
-                _prior_features(target, sense, place >= len(own))
-                for place, sense in enumerate(senses)
-            ]
-            found.append(CandidateGroup(rows, senses, np.array(prior_features, np.float32)))
+            priors = [_prior_features(target, s, at >= len(own)) for at, s in enumerate(senses)]
+            modified = frozenset(key for key, is_modifier in phrases if is_modifier)
+            found.append(CandidateGroup(rows, senses, len(own), modified, np.array(priors, "f4")))
     return found
+
+
+def looks_like_name(dictionary: Dictionary, use: Use) -> bool:
+    """Whether a target that the dictionary lacks is probably a proper name.
+
+    At the start of a sentence a capital proves nothing, so there a word is not taken for a name
+    if it has an ordinary suffix or is one edit away from a long, common word.
+    """
+    if not use.target[:1].isupper() or dictionary.language in _CAPITALISED_NOUNS:
+        return False
+    before = use.text[max(0, use.start - _NEAR) : use.start]
+    if not (_SENTENCE_START.search(before) or before.isupper()):
+        return True
+    typos = (s for s in misspelt_senses(dictionary, use) if len(s.lemma) >= _LONG_WORD and s.count)
+    return not (_ORDINARY_SUFFIX.search(fold(use.target)) or any(typos))
 
 
 def misspelt_senses(dictionary: Dictionary, use: Use) -> list[Sense]:
@@ -73,17 +100,17 @@ def _others(senses: Iterable[Sense], own: Sequence[Sense]) -> tuple[Sense, ...]:
     return tuple({sense.concept: sense for sense in senses if sense.concept not in known}.values())
 
 
-def _phrases(dictionary: Dictionary, use: Use) -> Iterator[str]:
-    """The keys of listed phrases that hold the target, as "gave up" holds "gave"."""
+def _phrases(dictionary: Dictionary, use: Use, modifiers: bool) -> Iterator[tuple[str, bool]]:
+    """The keys of listed phrases around the target, and whether it only modifies their head."""
     before = [word[::-1] for word in _words(use.text[max(0, use.start - _NEAR) : use.start][::-1])]
     after = _words(use.text[use.end : use.end + _NEAR])
     words = [*reversed(before), spelling(use.target), *after]
     for first in range(len(before) + 1):
         for last in range(max(first + 1, len(before)), min(first + _PHRASE_WORDS, len(words))):
             for sense in _phrase_senses(dictionary, words[first : last + 1], use.pos):
-                # In "bank account", "bank" keeps a sense of its own.
-                if sense.pos != "n" or last == len(before):
-                    yield sense.key
+                is_modifier = sense.pos == "n" and last != len(before)
+                if modifiers or not is_modifier:
+                    yield sense.key, is_modifier
 
 
 def _words(text: str) -> list[str]:

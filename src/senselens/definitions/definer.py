@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from senselens.definitions.calibration import pair_features
+from senselens.definitions.candidates import looks_like_name
 from senselens.definitions.mapper import Mapper
 from senselens.definitions.matchers import Matcher
-from senselens.definitions.matchers.trained import TrainedMatcher, load_matcher, shipped_matcher
+from senselens.definitions.matchers.joint import joint_matcher
+from senselens.definitions.matchers.trained import TrainedMatcher, load_matcher
 from senselens.definitions.matchers.untrained import UntrainedMatcher
 from senselens.definitions.ranking import rank_listed
 from senselens.definitions.results import Ranking
@@ -40,15 +42,15 @@ class Definer:
         layers: Sequence[int],
         matcher: FilePath | Matcher | None = None,
     ) -> None:
-        """`layers` serve the untrained matcher; a trained one reads those it was trained on."""
+        """The shipped matcher and a saved one read their own layers, and ignore `layers`."""
         if matcher is None:
-            matcher = shipped_matcher(encoder, dictionary)
+            matcher = joint_matcher(encoder, dictionary, layers)
             matcher = matcher or UntrainedMatcher(encoder, dictionary, layers)
         elif isinstance(matcher, str | os.PathLike):
             matcher = load_matcher(Path(matcher).expanduser(), encoder, dictionary)
         self.matcher: Matcher = matcher
         self.layers = matcher.layers
-        self.trained = isinstance(matcher, TrainedMatcher)
+        self.trained = not isinstance(matcher, UntrainedMatcher)
         self._dictionary = dictionary
         self._retriever = Retriever(encoder, dictionary, matcher)
         self._said_unlisted = False
@@ -113,12 +115,16 @@ class Definer:
         *,
         open: bool = False,
     ) -> list[Ranking]:
-        rankings = rank_listed(self.matcher, self._dictionary, uses, queries, top)
+        scores = self.matcher.scores(self._dictionary, uses, states, queries)
+        rankings = rank_listed(scores, len(uses), top)
         readable = np.flatnonzero(np.isfinite(queries).all(axis=1)).tolist()
+        for row in readable:
+            if not rankings[row].definitions:
+                rankings[row] = Ranking(unlisted=1.0)
         rows = [
             row
             for row in readable
-            if open or not (rankings[row].definitions or self._is_function_word(uses[row]))
+            if open or not (rankings[row].definitions or self._is_undefinable(uses[row]))
         ]
         if not rows:
             return rankings
@@ -132,9 +138,11 @@ class Definer:
             rankings[row] = replace(rankings[row], definitions=definitions, open=True)
         return rankings
 
-    def _is_function_word(self, use: Use) -> bool:
-        """Function words have no similar definition, so the nearest one would mislead."""
-        return self._dictionary.language == ENGLISH and fold(use.target) in FUNCTION_WORDS
+    def _is_undefinable(self, use: Use) -> bool:
+        """Function words and names resemble no definition, so the nearest would mislead."""
+        is_english = self._dictionary.language == ENGLISH
+        is_function_word = is_english and fold(use.target) in FUNCTION_WORDS
+        return is_function_word or looks_like_name(self._dictionary, use)
 
     def _reverse(
         self,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from senselens.lexicon.senses import Sense
+from senselens.settings import WORDNET
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,8 @@ class Definition:
     lemma: str
     pos: str
     concept: int
+    source: str = WORDNET
+    """The dictionary that lists it: `wordnet`, `model-labelled supplement` or a file's name."""
 
     @classmethod
     def of(cls, sense: Sense, probability: float) -> "Definition":
@@ -27,6 +30,7 @@ class Definition:
             sense.lemma,
             sense.pos,
             sense.concept,
+            sense.source,
         )
 
 
@@ -39,3 +43,8 @@ class Ranking:
     """They were retrieved from the whole dictionary, and need not be the word's own."""
     poor_fit: bool = False
     """The dictionary lists the word, but none of its senses fits well."""
+    unlisted: float | None = None
+    """The probability that no listed sense fits, or `None` if the matcher cannot estimate it.
+
+    Unless the ranking is `open`, this and the probabilities of all listed senses sum to one.
+    """

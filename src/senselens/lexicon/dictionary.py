@@ -18,7 +18,7 @@ from senselens.lexicon.senses import SUPPLEMENT_SOURCE, Sense, sense_name
 from senselens.settings import SUPPLEMENT, WORDNET, Dictionaries, Settings, dictionary_names
 from senselens.text.targets import WordForms, fold, quote
 
-DEFAULT_PARTS = (WORDNET,)
+DEFAULT_PARTS = (WORDNET, SUPPLEMENT)
 WORDNET_ID = "wordnet-3.0"
 """The identity of WordNet alone, as stored files and records give it."""
 MAX_PHRASE_WORDS = 16

@@ -10,12 +10,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from senselens.results import Comparison, Explanation, LayerScores, OnScale
+from senselens.settings import WORDNET
 from senselens.text.uses import Use
 
 if TYPE_CHECKING:
     import polars as pl
 
 _HALF_BAR = 12
+_NOTABLE_UNLISTED = 0.1
 _CONTEXT = 240
 _MAX_WIDTH = 100
 # Users' text must not steer the terminal.
@@ -141,7 +143,11 @@ def _definitions(use: Explanation, count: int) -> Iterator[RenderableType]:
     for place, entry in enumerate(use.definitions[:count]):
         chance = f"{entry.probability:.0%}" if entry.probability >= 0.005 else "<1%"
         style = "" if place == 0 else "dim"
-        table.add_row(chance, plain(entry.sense), plain(entry.definition), style=style)
+        source = "" if entry.source == WORDNET else f" ({entry.source})"
+        definition = Text.assemble(plain(entry.definition), plain(source, "dim italic"))
+        table.add_row(chance, plain(entry.sense), definition, style=style)
+    if use.unlisted and use.unlisted >= _NOTABLE_UNLISTED and not use.open:
+        table.add_row(f"{use.unlisted:.0%}", "unlisted", "a sense that the dictionary lacks")
     yield indented(table if use.definitions else plain(f"The dictionary lacks “{use.target}”."))
     if use.poor_fit and not use.open:
         yield indented(Text("No listed sense fits well; --open searches the whole dictionary."))

@@ -1,6 +1,6 @@
 """Every concept's key at four bits a number, and the search through them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from senselens import store
 from senselens.arrays import unit
+from senselens.encoder import Encoder
+from senselens.progress import progress
+
+SMALL_DICTIONARY = 300
+"""Up to this many concepts, an index takes seconds and is built unasked."""
+CONCEPTS_AT_ONCE = 2048
 
 _STEP = 0.335  # in standard deviations: the best of 16 even levels for a normal variable
 _KEYS_AT_ONCE = 256  # larger blocks may be mapped afresh each time, which costs more than the sums
@@ -35,9 +42,15 @@ class Index:
         """From keys of shape (concepts, length)."""
         keys = unit(keys)
         mean, step = keys.mean(axis=0), np.maximum(_STEP * keys.std(axis=0), 1e-9)
-        levels = np.clip(np.floor((keys - mean) / step + 8), 0, 15).astype(np.uint8)
-        levels = np.pad(levels, [(0, 0), (0, len(mean) % 2)])
-        return cls(levels[:, ::2] << 4 | levels[:, 1::2], mean, step)
+        return cls(quantise(keys, mean, step), mean, step)
+
+    @classmethod
+    def named(cls, name: str, arrays: dict[str, np.ndarray]) -> "Index":
+        """Take out of `arrays` the index that was stored under `name`."""
+        return cls(*(arrays.pop(f"{name}.{part}") for part in ("codes", "mean", "step")))
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        return {f"{name}.codes": self.codes, f"{name}.mean": self.mean, f"{name}.step": self.step}
 
     def keys(self, concepts: np.ndarray | slice) -> np.ndarray:
         """Unit vectors: (concepts, length)."""
@@ -91,3 +104,34 @@ class Index:
         codes = self.codes[concepts]
         levels = _LEVELS.take(codes, axis=0).reshape(len(codes), 2 * codes.shape[1])
         return levels[:, : len(self.mean)]
+
+
+def quantise(keys: np.ndarray, mean: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """The `Index.codes` of unit vectors."""
+    levels = np.clip(np.floor((keys - mean) / step + 8), 0, 15).astype(np.uint8)
+    levels = np.pad(levels, [(0, 0), (0, len(mean) % 2)])
+    return levels[:, ::2] << 4 | levels[:, 1::2]
+
+
+def resumable_keys(
+    encoder: Encoder,
+    kind: str,
+    source: store.Source,
+    concepts: range,
+    make: Callable[[range], np.ndarray],
+) -> np.ndarray:
+    """Keys for many concepts, cached in pieces so that an interrupted build resumes."""
+
+    def piece(some: range) -> np.ndarray:
+        def build() -> store.Stored:
+            return store.Stored({"keys": make(some).astype(np.float16)})
+
+        named = {**source, "concepts": [some.start, some.stop]}
+        return encoder.cached(kind, named, build).arrays["keys"]
+
+    pieces = []
+    with progress("Indexing the dictionary", len(concepts)) as advance:
+        for first in range(0, len(concepts), CONCEPTS_AT_ONCE):
+            pieces.append(piece(concepts[first : first + CONCEPTS_AT_ONCE]))
+            advance(len(pieces[-1]))
+    return np.concatenate(pieces)

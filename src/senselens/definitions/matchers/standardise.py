@@ -32,6 +32,7 @@ def standardise(states: np.ndarray, moments: np.ndarray) -> np.ndarray:
 
 def state_moments(encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]) -> StateMoments:
     """Measured on the start of the reference sample, and cached."""
+    dictionary = dictionary.base
     # A few entries give no stable mean, so a small glossary borrows WordNet's.
     sampled = dictionary if dictionary.size >= _SAMPLE else open_dictionary()
 

@@ -76,6 +76,7 @@ class UseTower:
     def __init__(self, network: UseNetwork, layers: Sequence[int]) -> None:
         self.layers = tuple(layers)
         self._network = network.cpu().eval()
+        self.moments = self._network.moments.numpy()
 
     def __call__(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
         queries = np.empty((len(states), LENGTH), np.float32)
@@ -88,7 +89,7 @@ class UseTower:
     def stored(self) -> store.Stored:
         weights = {name: w.detach().half().numpy() for name, w in self._network.named_parameters()}
         info = {"architecture": ARCHITECTURE, "layers": self.layers}
-        return store.Stored(weights | {"usual": self._network.moments.numpy()}, info)
+        return store.Stored(weights | {"usual": self.moments}, info)
 
     @classmethod
     def restore(cls, stored: store.Stored) -> "UseTower":

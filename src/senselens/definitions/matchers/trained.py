@@ -1,6 +1,6 @@
 """A trained matcher and its file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +11,7 @@ from senselens import store
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.headwords import Readout
 from senselens.definitions.mapper import load_mapper
+from senselens.definitions.matchers import GroupScores, cosine_scores
 from senselens.definitions.matchers.index import Index
 from senselens.definitions.matchers.towers import ARCHITECTURE, UseTower
 from senselens.encoder import Encoder
@@ -53,44 +54,40 @@ class TrainedMatcher:
     def keys(self, senses: Sequence[Sense]) -> np.ndarray:
         return self.concepts.keys(np.array([sense.concept for sense in senses], np.int64))
 
+    def scores(
+        self, dictionary: Dictionary, uses: Sequence[Use], states: np.ndarray, queries: np.ndarray
+    ) -> Iterator[GroupScores]:
+        return cosine_scores(self, dictionary, uses, queries)
+
     def index(self, *, build: bool) -> Index:
         return self.concepts
 
     def save(self, path: Path, encoder: Encoder, dictionary: Dictionary) -> None:
         model = self.model.stored()
-        arrays = (
-            model.arrays | _prefixed("index", self.concepts) | _prefixed("readout", self.readout)
-        )
+        readout = asdict(self.readout) if self.readout else {}
+        arrays = model.arrays | self.concepts.arrays("index")
+        arrays |= {f"readout.{name}": array for name, array in readout.items()}
         info = model.info | {"calibration": asdict(self.calibration), "model_name": encoder.name}
         store.save(path, KIND, _source(encoder, dictionary), store.Stored(arrays, info))
 
 
 def load_matcher(path: Path, encoder: Encoder, dictionary: Dictionary) -> TrainedMatcher:
     """A saved matcher, which must have been trained for this model and dictionary."""
-    return _restore(store.load(path, KIND, _source(encoder, dictionary)), encoder)
-
-
-def shipped_matcher(encoder: Encoder, dictionary: Dictionary) -> TrainedMatcher | None:
-    stored = store.shipped(KIND, _source(encoder, dictionary))
-    return _restore(stored, encoder) if stored else None
+    return restore_matcher(store.load(path, KIND, _source(encoder, dictionary)), encoder)
 
 
 def _source(encoder: Encoder, dictionary: Dictionary) -> store.Source:
     return {"model": encoder.fingerprint, "dictionary": dictionary.identity}
 
 
-def _restore(stored: store.Stored, encoder: Encoder) -> TrainedMatcher:
-    index, readout = _taken("index", stored.arrays), _taken("readout", stored.arrays)
+def restore_matcher(stored: store.Stored, encoder: Encoder) -> TrainedMatcher:
+    index, readout = Index.named("index", stored.arrays), _taken("readout", stored.arrays)
     return TrainedMatcher(
         _query_model(stored, encoder),
-        Index(**index),
+        index,
         Calibration(**stored.info["calibration"]),
         Readout(**readout) if readout else None,
     )
-
-
-def _prefixed(prefix: str, part: Index | Readout | None) -> dict[str, np.ndarray]:
-    return {f"{prefix}.{name}": array for name, array in asdict(part).items()} if part else {}
 
 
 def _taken(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
 """The matcher that needs no training: a use is compared with the dictionary's own texts."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 
@@ -10,7 +10,13 @@ import numpy as np
 from senselens import store
 from senselens.arrays import unit
 from senselens.definitions.calibration import Calibration
-from senselens.definitions.matchers.index import Index
+from senselens.definitions.matchers import GroupScores, cosine_scores
+from senselens.definitions.matchers.index import (
+    CONCEPTS_AT_ONCE,
+    SMALL_DICTIONARY,
+    Index,
+    resumable_keys,
+)
 from senselens.definitions.matchers.standardise import StateMoments, standardise, state_moments
 from senselens.definitions.templates import Concept, example_readings, member_readings
 from senselens.encoder import Encoder, Reading, read_vectors
@@ -19,13 +25,9 @@ from senselens.lexicon.senses import Sense
 from senselens.progress import progress
 from senselens.text.uses import Use
 
-SMALL_DICTIONARY = 300
-"""Up to this many concepts, an index takes seconds and is built unasked."""
-
 _EXAMPLES = 3
 _LINKS = ("hypernym", "similar", "verb_group", "derivation", "also", "pertainym")
 _BORROWED_WEIGHT = 0.7
-_CONCEPTS_AT_ONCE = 2048
 
 
 class UntrainedMatcher:
@@ -48,8 +50,8 @@ class UntrainedMatcher:
         with self._lock:
             lacking = sorted({sense.concept for sense in senses if sense.key not in self._keys})
             with progress("Reading definitions" if lacking else None, len(lacking)) as advance:
-                for first in range(0, len(lacking), _CONCEPTS_AT_ONCE):
-                    some = lacking[first : first + _CONCEPTS_AT_ONCE]
+                for first in range(0, len(lacking), CONCEPTS_AT_ONCE):
+                    some = lacking[first : first + CONCEPTS_AT_ONCE]
                     concepts = [self._dictionary.members(concept) for concept in some]
                     for concept, keys in zip(concepts, self._make(concepts), strict=True):
                         names = (sense.key for sense in concept)
@@ -57,37 +59,31 @@ class UntrainedMatcher:
                     advance(len(some))
         return unit(np.stack([self._keys[sense.key] for sense in senses]))
 
+    def scores(
+        self, dictionary: Dictionary, uses: Sequence[Use], states: np.ndarray, queries: np.ndarray
+    ) -> Iterator[GroupScores]:
+        return cosine_scores(self, dictionary, uses, queries)
+
     def index(self, *, build: bool) -> Index | None:
         size = self._dictionary.size
         return self._index if size and (build or size <= SMALL_DICTIONARY) else None
 
     @cached_property
     def _index(self) -> Index:
+        def make(concepts: range) -> np.ndarray:
+            made = self._make([self._dictionary.members(concept) for concept in concepts])
+            return np.stack([keys.mean(axis=0) for keys in made])
+
         def build() -> store.Stored:
-            size, pieces = self._dictionary.size, []
-            with progress("Indexing the dictionary", size) as advance:
-                for first in range(0, size, _CONCEPTS_AT_ONCE):
-                    pieces.append(self._piece(range(first, min(first + _CONCEPTS_AT_ONCE, size))))
-                    advance(len(pieces[-1]))
-            return store.Stored(asdict(Index.of(np.concatenate(pieces))))
+            concepts = range(self._dictionary.size)
+            keys = resumable_keys(self._encoder, "untrained-keys", self._source, concepts, make)
+            return store.Stored(asdict(Index.of(keys)))
 
         return Index(**self._encoder.cached("untrained-index", self._source, build).arrays)
 
-    def _piece(self, concepts: range) -> np.ndarray:
-        """Pieces of the index are cached too, so that an interrupted build resumes."""
-
-        def build() -> store.Stored:
-            made = self._make([self._dictionary.members(concept) for concept in concepts])
-            return store.Stored(
-                {"keys": np.stack([k.mean(axis=0) for k in made], dtype=np.float16)}
-            )
-
-        source = self._source | {"concepts": [concepts.start, concepts.stop]}
-        return self._encoder.cached("untrained-keys", source, build).arrays["keys"]
-
     def _make(self, concepts: Sequence[Concept]) -> list[np.ndarray]:
         """For each concept, its members' keys: (members, width)."""
-        causal, moments = self._encoder.causal, self._moments
+        causal, moments = self._encoder.sees_only_left, self._moments
         members = self._read(
             [member_readings(c, causal=causal) for c in concepts], moments.templates
         )

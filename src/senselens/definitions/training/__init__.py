@@ -10,6 +10,7 @@ import numpy as np
 from senselens.definitions import mapper
 from senselens.definitions.calibration import Calibration
 from senselens.definitions.evaluation import Accuracy, accuracy
+from senselens.definitions.matchers import cosine_scores
 from senselens.definitions.matchers.index import Index
 from senselens.definitions.matchers.trained import QueryModel, TrainedMatcher
 from senselens.definitions.ranking import rank_listed
@@ -20,8 +21,9 @@ from senselens.encoder import Encoder, resumable_vectors
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.languages import ENGLISH
+from senselens.lexicon.senses import SUPPLEMENT_SOURCE
 from senselens.lexicon.tagged import Tagged, read_tagged
-from senselens.settings import FilePath, Layers
+from senselens.settings import WORDNET, FilePath, Layers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +71,8 @@ def train(
     """Train on the dictionary's examples and any sense-tagged text, and save the matcher."""
     if not dictionary.size:
         raise InputError("There is no dictionary for this language; name one with `dictionary`.")
+    if [part.source for part in dictionary.parts] == [WORDNET, SUPPLEMENT_SOURCE]:
+        dictionary = dictionary.base  # or the next edit of the supplement would void the matcher
     _check_writable(output := Path(output).expanduser())
     uses = [use for path in tagged for use in read_tagged(path, dictionary)]
     method = method or Method()
@@ -149,10 +153,9 @@ def _held_out(
     matcher: TrainedMatcher, dictionary: Dictionary, dev: TaggedQueries
 ) -> dict[str, Accuracy]:
     ways = {"lemma and part of speech given": dev.uses, "bare target": list(map(bare, dev.uses))}
-    return {
-        name: accuracy(
-            rank_listed(matcher, dictionary, [item.use for item in uses], dev.queries, 1), uses
-        )
-        for name, uses in ways.items()
-        if uses
-    }
+    found = {}
+    for name, uses in ways.items():
+        if uses:
+            scores = cosine_scores(matcher, dictionary, [item.use for item in uses], dev.queries)
+            found[name] = accuracy(rank_listed(scores, len(uses), 1), uses)
+    return found

@@ -10,9 +10,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from senselens.definitions.calibration import Calibration, pair_features
 from senselens.definitions.candidates import PRIOR_FEATURES
-from senselens.definitions.matchers import Matcher
+from senselens.definitions.matchers import Matcher, cosine_scores, similarities
 from senselens.definitions.matchers.trained import TrainedMatcher
-from senselens.definitions.ranking import rank_listed, similarities
+from senselens.definitions.ranking import rank_listed
 from senselens.definitions.splits import EXAMPLE_ID, word_of
 from senselens.lexicon.dictionary import Dictionary
 from senselens.lexicon.tagged import Tagged
@@ -123,7 +123,8 @@ def _same_weights(
     order = sorted(shuffled, key=lambda row: word_of(cases.uses[row]))
     uses = [bare(cases.uses[row]) for row in order]
     queries = cases.queries[order]
-    rankings = rank_listed(matcher, dictionary, [tagged.use for tagged in uses], queries, None)
+    scores = cosine_scores(matcher, dictionary, [tagged.use for tagged in uses], queries)
+    rankings = rank_listed(scores, len(uses), None)
     features = pair_features((queries[1:] * queries[:-1]).sum(axis=1), rankings[1:], rankings[:-1])
     paired = np.array([word_of(a) == word_of(b) for a, b in pairwise(uses)], bool)
     same = np.array([not set(a.senses).isdisjoint(b.senses) for a, b in pairwise(uses)], bool)

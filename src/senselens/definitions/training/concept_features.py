@@ -61,7 +61,9 @@ def template_anchors(
     encoder: Encoder, concepts: Sequence[Concept], layers: Sequence[int], moments: np.ndarray
 ) -> torch.Tensor:
     """Each concept's words in its template, which match uses untrained: (concepts, width)."""
-    readings = [r for concept in concepts for r in member_readings(concept, causal=encoder.causal)]
+    readings = [
+        r for concept in concepts for r in member_readings(concept, causal=encoder.sees_only_left)
+    ]
     states = resumable_vectors(encoder, readings, layers, label="Embedding the dictionary")
     blocks = np.array_split(states, len(states) // _ROWS_AT_ONCE + 1)
     vectors = torch.cat([torch.from_numpy(standardise(b, moments).mean(axis=1)) for b in blocks])

@@ -14,20 +14,21 @@ export function showDefinitions(use) {
   byId("synonyms").replaceChildren(...synonyms.map((word) => element("li", {}, word)));
 }
 
-function remark({ definitions, open, poor_fit }) {
+function remark({ definitions, open, poor_fit, unlisted }) {
   if (!definitions.length) return "The dictionary lacks this word. Its scales still apply.";
   if (open && !state.open) return "The dictionary lacks this word. These are the nearest of other words.";
   if (open) return "From the whole dictionary, so these need not be the word's own senses.";
+  if (unlisted >= 0.1) return `The chance that no listed sense fits is ${percent(unlisted)}.`;
   return poor_fit ? "No listed sense fits well. Try the whole dictionary." : "";
 }
 
-function item({ sense, definition, probability }) {
+function item({ sense, definition, probability, source }) {
   const bar = element("div", { className: "share" });
   bar.style.setProperty("--share", `${100 * probability}%`);
   return element(
     "li",
     {},
     element("div", { className: "number" }, percent(probability), bar),
-    element("p", {}, definition, " ", element("code", {}, sense)),
+    element("p", {}, definition, " ", element("code", {}, sense), source === "wordnet" ? "" : ` (${source})`),
   );
 }
