@@ -153,17 +153,26 @@ def shipped(kind: str, source: Source) -> Stored | None:
     return None
 
 
+def at_hand(kind: str, source: Source, *, key: Any = None) -> Stored | None:
+    """What `cached` can give without building anything."""
+    with suppress(StoreError):  # Even a read-only cache may hold it.
+        path = _configured_cache() / _cache_name(kind, source, key)
+        return shipped(kind, source) or load(path, kind, source)
+    return None
+
+
+def _cache_name(kind: str, source: Source, key: Any) -> str:
+    return f"{kind}-{digest([__version__, source, key])}.safetensors"
+
+
 def cached(kind: str, source: Source, build: Callable[[], Stored], *, key: Any = None) -> Stored:
     """Take arrays from the package or the cache, or build them once among all processes.
 
     `key` tells cache entries of one source apart, as a precision does. Shipped arrays serve all.
     """
-    if found := shipped(kind, source):
+    if found := at_hand(kind, source, key=key):
         return found
-    name = f"{kind}-{digest([__version__, source, key])}.safetensors"
-    with suppress(StoreError):  # Even a read-only cache may hold it.
-        return load(_configured_cache() / name, kind, source)
-    path = cache_dir() / name
+    path = cache_dir() / _cache_name(kind, source, key)
     with ExitStack() as stack:
         with suppress(StoreError):  # The lock may be another user's, and only spares work.
             stack.enter_context(locked(path))

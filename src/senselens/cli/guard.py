@@ -9,7 +9,7 @@ from senselens.errors import InputError
 from senselens.settings import Settings
 
 STDOUT = Path("-")
-_OUTPUTS = ("output", "plot", "report", "evidence")
+_OUTPUTS = ("output", "plot", "report", "evidence", "save")
 
 
 def check_files(arguments: Mapping[str, Any], details: Collection[str] = ()) -> None:

@@ -1,6 +1,7 @@
 """`senselens models`."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,6 +24,14 @@ On = Annotated[
     str | None,
     typer.Option("--on", metavar="FILE", help="A table of uses on which to compare their scores."),
 ]
+Save = Annotated[
+    Path | None,
+    typer.Option("--save", metavar="FILE", help="Write all that first use builds into one file."),
+]
+Load = Annotated[
+    Path | None,
+    typer.Option("--load", metavar="FILE", help="Put such a file's content into the cache."),
+]
 
 
 @partial(with_lens_options, without=_NOT_SHARED, details=_DETAILS)
@@ -35,6 +44,8 @@ def models(
     scale: ScaleNames = None,
     output: Output = None,
     plot: Plot = None,
+    save: Save = None,
+    load: Load = None,
 ) -> None:
     """Show how well each model can be read, and how far models agree on your uses."""
     from senselens.cli.outputs import Outputs
@@ -43,7 +54,9 @@ def models(
 
     outputs = Outputs(output, plot, None)
     outputs.check()
-    result = Lens.from_settings(settings).models(models, on=on, scales=scale, finding=finding)
+    result = Lens.from_settings(settings).models(
+        models, on=on, scales=scale, finding=finding, save=save, load=load
+    )
     details = {name: table for name in _DETAILS if (table := getattr(result, name)) is not None}
     outputs.give(
         result, result.table, details, show=partial(show_models, result), is_prose=output is None

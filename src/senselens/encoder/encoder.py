@@ -66,6 +66,8 @@ class Encoder:
         self._may_be_outsized = not is_packable(checkpoint.config)
         self.samples = VectorCache(_SAMPLE_BYTES)
         """Keeps the states of the shipped samples, to which several parts are fitted."""
+        self.entries: list[tuple[str, store.Source, store.Stored]] | None = None
+        """While this is a list, it gets all that `cached` gives."""
         self.decoder_reading = None
         """For a left-to-right model, `repeated` or `plain`."""
         if self.causal:
@@ -182,7 +184,10 @@ class Encoder:
         self, kind: str, source: store.Source, build: Callable[[], store.Stored]
     ) -> store.Stored:
         """`store.cached` for arrays that are made from this model's states."""
-        return store.cached(kind, {"model": self.fingerprint, **source}, build, key=self.identity)
+        stored = store.cached(kind, {"model": self.fingerprint, **source}, build, key=self.identity)
+        if self.entries is not None:
+            self.entries.append((kind, source, stored))
+        return stored
 
     @property
     def word_vectors(self) -> torch.Tensor:

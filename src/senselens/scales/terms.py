@@ -62,10 +62,11 @@ class TermVectors:
         self.reference = ReferenceStatistics.of(space)
         self._known.update(zip(space.info["terms"], space.arrays["offsets"], strict=True))
 
-    def stored(self, scales: Sequence[Scale]) -> store.Stored:
-        """The scales' vectors, fresh from the model, as the package ships them."""
+    def stored(self, scales: Sequence[Scale], *, fresh: bool = True) -> store.Stored:
+        """The scales' vectors, by default `fresh` from the model, as the package ships them."""
         wanted = self.wanted(scales)
-        return store.Stored(quantise(self.embed(wanted)), {"terms": list(wanted)})
+        offsets = self.embed(wanted) if fresh else np.array(list(self.find(wanted).values()))
+        return store.Stored(quantise(offsets), {"terms": list(wanted)})
 
     def take(self, stored: store.Stored) -> None:
         """Take vectors that `stored` made, except where a saved space has given its own."""
@@ -150,7 +151,8 @@ class TermVectors:
     def _missing(self, wanted: Wanted) -> Wanted:
         for widen in {widen for key, (_, widen) in wanted.items() if key not in self._known}:
             kind = self._unopened.get(widen)
-            if kind and (stored := store.shipped(kind, self.source)):
+            identity = self.embedder.encoder.identity
+            if kind and (stored := store.at_hand(kind, self.source, key=identity)):
                 self.take(stored)
             self._unopened.pop(widen, None)
         return {key: wanted[key] for key in sorted(wanted.keys() - self._known.keys())}

@@ -17,6 +17,7 @@ from senselens.pipeline import Pipeline
 from senselens.record import Record
 from senselens.scales.catalogue import ScaleNames
 from senselens.settings import DEFAULT_MODEL, FilePath
+from senselens.studies.models import prepared
 from senselens.studies.models.agreement import Scores, agreement_table, difference_table
 from senselens.studies.models.cards import card
 from senselens.studies.results import ModelComparison
@@ -36,11 +37,15 @@ def models(
     word: str | None = None,
     terms: FilePath | Iterable[str] | None = None,
     finding: Finding | None = None,
+    save: FilePath | None = None,
+    load: FilePath | None = None,
 ) -> ModelComparison:
     """How well each of `models` can be read, and how far they agree `on` a table of uses.
 
     A model is a name, `NAME@REVISION`, a folder or a loaded model; without any, this lens's own
-    is checked. They are loaded one at a time. The other options are those of `score`.
+    is checked. They are loaded one at a time. For one model, `save` writes all that its first
+    use builds into a file, and `load` puts such a file into the cache. The other options are those
+    of `score`.
     """
     given = _listed(lens, models)
     finding = Finding.of(finding, word=word, terms=terms)
@@ -50,12 +55,20 @@ def models(
         raise InputError("Scales and words are for a table of uses; name one with `on`.")
     if on is not None and len(given) < 2:
         raise InputError("Agreement `on` a table takes at least two models; name another.")
+    if (save or load) and len(given) > 1:
+        raise InputError("A file for `save` or `load` belongs to one model; name only that one.")
+    if save:
+        prepared.check_path(save, lens)
     named = lens.catalogue.named(scales) if on is not None else []
     found = None if on is None else _uses(lens, on, finding)
     uses = [use for use in found.uses if use] if found else []
     cards, records, scores = [], [], {}
     for label, model in zip(_labels(given), given, strict=True):
         other = lens if models is None else _pipeline(lens, model)
+        if load:
+            prepared.load(other, load)
+        if save:
+            prepared.save(other, save)
         cards.append(card(other, label))
         records.append(other.record)
         if found:
