@@ -49,12 +49,7 @@ def models(
     """
     given = _listed(lens, models)
     finding = Finding.of(finding, word=word, terms=terms)
-    if not lens.catalogue.has_core:
-        raise InputError("Models are checked on English scales; leave out `language` and `method`.")
-    if on is None and (scales is not None or finding != Finding()):
-        raise InputError("Scales and words are for a table of uses; name one with `on`.")
-    if on is not None and len(given) < 2:
-        raise InputError("Agreement `on` a table takes at least two models; name another.")
+    _check(lens, len(given), on, scales, finding)
     if (save or load) and len(given) > 1:
         raise InputError("A file for `save` or `load` belongs to one model; name only that one.")
     if save:
@@ -94,6 +89,17 @@ def models(
         scores=_score_table(found, scores, names),
         record=record | {"scales": names, "uses": len(uses), "finding": finding.record},
     ).like(on)
+
+
+def _check(
+    lens: Pipeline, count: int, on: TableLike | None, scales: ScaleNames, finding: Finding
+) -> None:
+    if not lens.catalogue.has_core:
+        raise InputError("Models are checked on English scales; leave out `language` and `method`.")
+    if on is None and (scales is not None or finding != Finding()):
+        raise InputError("Scales and words are for a table of uses; name one with `on`.")
+    if on is not None and count < 2:
+        raise InputError("Agreement `on` a table takes at least two models; name another.")
 
 
 def _listed(lens: Pipeline, models: Any) -> list[Any]:
