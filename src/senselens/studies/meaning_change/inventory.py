@@ -11,6 +11,7 @@ import numpy as np
 
 from senselens.arrays import unit
 from senselens.errors import InputError
+from senselens.lexicon.senses import marked_definition
 from senselens.pipeline import Pipeline
 from senselens.stats.labels import listed
 from senselens.studies.grouped import Notes
@@ -53,7 +54,7 @@ def induce(defined: DefinedUses, seed: int) -> list[Cluster]:
         Cluster(
             d.sense,
             d.sense_key,
-            d.definition,
+            marked_definition(d.definition, d.source),
             defined.categories[s],
             np.flatnonzero(defined.senses == s),
         )
@@ -131,7 +132,8 @@ def nearest_other_sense(
     own = {s.concept for s in lens.dictionary.candidates(use.target, lemma=use.lemma, pos=use.pos)}
     (hits,) = index.search(unit(vectors.mean(axis=0, keepdims=True)), _CANDIDATES).concepts
     senses = (lens.dictionary.members(concept)[0] for concept in hits if concept not in own)
-    return next(((sense.name, sense.definition) for sense in senses), (None, None))
+    found = ((sense.name, marked_definition(sense.definition, sense.source)) for sense in senses)
+    return next(found, (None, None))
 
 
 def _merged(clusters: Sequence[Cluster], queries: np.ndarray) -> np.ndarray:

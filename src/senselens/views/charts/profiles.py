@@ -5,6 +5,7 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from senselens.errors import InputError
+from senselens.lexicon.senses import marked_definition
 from senselens.results import Comparison, Explanation, OnScale
 from senselens.views.chart import Chart, Spec
 from senselens.views.charts import parts
@@ -151,4 +152,5 @@ def _definition(use: Explanation) -> str:
     if not use.definitions:
         return ""
     best = use.definitions[0]
-    return f"{parts.short(best.definition, 150)} ({best.sense}, {parts.percent(best.probability)})"
+    shown = marked_definition(parts.short(best.definition, 150), best.source)
+    return f"{shown} ({best.sense}, {parts.percent(best.probability)})"

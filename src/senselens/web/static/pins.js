@@ -34,7 +34,9 @@ function item(use, at, scene) {
 function reading(use, at, { same_sense }) {
   if (!same_sense.length) return hint("Now click another word, in this text or a new one.");
   const chance = same_sense[at];
-  const definition = use.definitions[0]?.definition ?? "Not in the dictionary";
+  const [best] = use.definitions;
+  const source = best && best.source !== "wordnet" ? ` (${best.source})` : "";
+  const definition = best ? best.definition + source : "Not in the dictionary";
   if (chance === undefined) return hint(definition);
   const verdict = chance >= 0.5 ? "Same sense as" : "A different sense from";
   const strong = element("strong", {}, `${verdict} ${letterOf(same_sense.length)}`);
