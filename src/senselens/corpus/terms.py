@@ -96,8 +96,9 @@ def report_forms(terms: Sequence[str], forms: Mapping[str, Mapping[str, int]]) -
     if lines:
         notice("\n  ".join(["Forms found (=word takes one form only):", *lines]))
     if unseen := [name for name in names if name not in forms]:
-        hint = "" if all(name == name.lower() for name in unseen) else " Capitals in a term count."
-        notice(f"No use was found of {_few(list(map(repr, unseen)), _SHOWN_TERMS)}.{hint}")
+        notice(f"No use was found of {_few(list(map(repr, unseen)), _SHOWN_TERMS)}.")
+    if cased := [repr(name) for name in names if name != name.lower()]:
+        notice(f"Capitals count in {_few(cased, 3)}; a term in lower case is found in any case.")
 
 
 def _few(items: list[str], most: int) -> str:

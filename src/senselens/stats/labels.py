@@ -17,14 +17,28 @@ def tidied(cells: pl.Series) -> pl.Series:
     Labels that differ only in case or spaces take their most frequent spelling, and a year stored
     as 1990.0 becomes 1990. Among codes such as `EU`, `NA` is a code and not a gap.
     """
+    counted = cells.drop_nulls().alias("label").value_counts()  # Only distinct labels are tidied.
+    written, counts = counted.sort("count", "label", descending=[True, False])
+    return cells.replace(written, _one_spelling(_trimmed(written), counts))
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
     cells = cells.str.strip_chars().str.replace_all(r"\s+", " ").str.normalize()
     has_codes = (cells.str.contains("^[A-Z]{2}$") & (cells != "NA")).any()
     cells = cells.replace(["", *(gap for gap in MISSING if not (has_codes and gap == "NA"))], None)
     if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
         return cells.str.replace(r"(\d)\.0+$", "$1")
+    return cells
+
+
+def _one_spelling(cells: pl.Series, counts: pl.Series) -> pl.Series:
+    totals = Counter[str]()
+    for label, count in zip(cells, counts, strict=True):
+        if label is not None:
+            totals[label] += count
     usual: dict[str, str] = {}
     merged = {}
-    for label, _ in Counter(cells.drop_nulls().to_list()).most_common():
+    for label, _ in totals.most_common():
         if usual.setdefault(label.casefold(), label) != label:
             merged[label] = usual[label.casefold()]
     for label in list(merged)[:1]:

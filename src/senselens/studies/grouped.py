@@ -243,9 +243,7 @@ def strings(rows: Rows, column: str) -> pl.Series:
 
 def labels(rows: Rows, column: str) -> pl.Series:
     """A column of groups or units, null where a label is missing."""
-    cells = as_text(rows.frame[column].alias(""))
-    distinct = cells.drop_nulls().unique()  # Labels repeat, and tidying is slow.
-    return cells.replace(distinct, tidied(distinct))
+    return tidied(as_text(rows.frame[column].alias("")))
 
 
 def excerpt(use: Use) -> str:
