@@ -13,6 +13,20 @@ from senselens.text.uses import Use
 Embed = Callable[[Sequence[Use]], np.ndarray]
 
 
+def cut_model(model: str, layers: Sequence[int], dtype: torch.dtype):
+    """The model without the layers after the last one wanted."""
+    network = AutoModel.from_pretrained(model, dtype=dtype).eval()
+    depth = network.config.num_hidden_layers
+    if max(layers) < depth:
+        for part in list(network.modules()):
+            if isinstance(part, torch.nn.ModuleList) and len(part) == depth:
+                del part[max(layers) :]
+        for name in ("norm", "final_norm", "ln_f"):  # it belongs to the model's own last layer
+            if hasattr(network, name):
+                setattr(network, name, torch.nn.Identity())
+    return network
+
+
 def tuned_transformers(
     layers: Sequence[int],
     *,
@@ -21,9 +35,11 @@ def tuned_transformers(
     device: str = "cpu",
     batch_size: int | None = None,
 ) -> Embed:
-    """Batches sorted by token count, of 32 texts (256 on a GPU), pooled on the device."""
+    """Batches sorted by token count, of 32 texts (256 on a GPU), up to the last layer wanted."""
     tokenizer = AutoTokenizer.from_pretrained(model)
-    network = AutoModel.from_pretrained(model, dtype=DTYPES[precision]).to(device).eval()
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    network = cut_model(model, layers, DTYPES[precision]).to(device)
+    network.config.use_cache = False
     size = batch_size or (32 if device == "cpu" else 256)
 
     @torch.inference_mode()

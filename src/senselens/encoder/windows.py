@@ -92,6 +92,7 @@ class Windower:
 
     def plan(self, readings: Sequence[Reading]) -> Plan:
         by_text: dict[str | tuple[str, str], list[int]] = {}
+        readings = list(map(_cleaned, readings))
         for index, (text, _, pair) in enumerate(readings):
             # After a space, the first word has the tokens that it has inside a sentence.
             spaced = f" {text}" if self._repeat and text.strip() else text
