@@ -7,6 +7,7 @@ import numpy as np
 
 from senselens.cores import numpy_on_one_core
 from senselens.definitions import Definer, Ranking
+from senselens.definitions.candidates import looks_like_name
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.pipeline import Pipeline
@@ -97,7 +98,9 @@ class Explainer:
         scales = [
             Difference(
                 *OnScale.names(both.space.scales[row]),
-                *map(float, (a[row], b[row], b[row] - a[row])),
+                float(a[row]),
+                float(b[row]),
+                float(b[row] - a[row]),
                 max(ranker.relevance(0, row), ranker.relevance(1, row)),
                 weak=self.builder.is_weak(both.space.scales[row]),
             )
@@ -117,7 +120,10 @@ class Explainer:
                 yield _Block(some, own, listed, self.space, self.framing.ranker(self.space, framed))
                 continue
             chances = ({d.sense_key: d.probability for d in its.definitions} for its in listed)
-            guides = [SenseGuide(self.dictionary, *its) for its in zip(some, chances, strict=True)]
+            guides = [
+                SenseGuide(self.dictionary, use, its, is_name=self._is_unlisted_name(use))
+                for use, its in zip(some, chances, strict=True)
+            ]
             concepts = (concept for guide in guides for concept in guide.pole_concepts())
             space = self.builder.with_pairs(self.space, concepts)
             yield _Block(some, own, listed, space, ScaleRanker(space, vectors, self.method, guides))
@@ -162,6 +168,9 @@ class Explainer:
     @property
     def _all(self) -> range:
         return range(len(self.space.scales))
+
+    def _is_unlisted_name(self, use: Use) -> bool:
+        return not self.dictionary.candidates(use.target) and looks_like_name(self.dictionary, use)
 
     def _split(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The vectors for the scales, and the states for the definitions."""

@@ -270,3 +270,9 @@ def test_the_shipped_layers_agree_with_the_shipped_core(lens):
     with lens.builder().by_layer([9]) as (builder,):
         cosines = unit(builder.core.directions) * unit(lens.builder().core.directions)
     assert cosines.sum(axis=1).min() > 0.7
+
+
+@pytest.mark.parametrize("text", ["[Jamal] applied for the job.", "We hired [Lakisha] today."])
+def test_a_name_that_the_dictionary_lacks_gets_only_the_scales_asked_for(lens, text):
+    assert not shown(lens, text)
+    assert len(shown(lens, text, scales="bad:good")) == 1

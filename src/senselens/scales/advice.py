@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ MAX_WORDS = 60
 
 _SUGGESTIONS = 8
 _CANDIDATES = 40
+_PIECES = 2
 _RIVAL_SENSES = 8
 _MIN_CONTEXT_WORDS = 2
 # A rival sense must be this much more like the pole's other words, as a whitened cosine.
@@ -97,7 +99,11 @@ def _better_senses(builder: SpaceBuilder, pole: Pole) -> Iterator[Sense]:
 def _additions(builder: SpaceBuilder, scale: Scale, side: str) -> list[Sense]:
     """The dictionary's neighbours of a pole that the model finds most like it, and on its side."""
     taken = {fold(term.word) for term in scale.terms}
-    candidates = _neighbours(builder.catalogue.dictionary, scale.poles[side].senses, taken)
+    near = _neighbours(builder.catalogue.dictionary, scale.poles[side].senses, taken)
+    # A word that the model splits into many pieces is obscure, and is read by its spelling.
+    encode = builder.embedder.encoder.windower.tokenizer.encode
+    short = (s for s in near if len(encode(f" {s.lemma}", add_special_tokens=False)) <= _PIECES)
+    candidates = list(islice(short, _CANDIDATES))
     if not candidates:
         return []
     vectors = builder.terms.of_terms([Term.of(sense) for sense in candidates])
@@ -120,4 +126,7 @@ def _neighbours(dictionary: Dictionary, senses: Sequence[Sense], taken: set[str]
     ranked = sorted(
         usable, key=lambda s: (-votes[s] - 2 * (s.count > 0), s.number, -s.count, s.key)
     )
-    return list({sense.lemma: sense for sense in reversed(ranked[:_CANDIDATES])}.values())
+    by_word: dict[str, Sense] = {}
+    for sense in ranked:
+        by_word.setdefault(sense.lemma, sense)
+    return list(by_word.values())

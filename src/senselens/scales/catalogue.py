@@ -52,7 +52,7 @@ class Catalogue:
         self._told: set[str] = set()
         self.saved = saved_path(settings.scales)
         """The file of a saved space, if the user's own scales came from one."""
-        self.own = self._read(settings.table_file(settings.scales, is_main=False), corpus)
+        self.own = self._read(settings.scales, corpus)
         self._own_by_name = {fold(scale.name): scale for scale in self.own}
 
     @cached_property

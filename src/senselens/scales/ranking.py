@@ -11,6 +11,7 @@ from senselens.lexicon.senses import Sense
 from senselens.scales.core.aptness import PoleEstimates
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
+from senselens.text.function_words import FUNCTION_WORDS, PRONOUNS
 from senselens.text.targets import TOKEN, fold
 from senselens.text.uses import Use
 
@@ -51,7 +52,14 @@ _PLAUSIBLE = 0.3
 class SenseGuide:
     """What a target's definitions say about which scales belong to it."""
 
-    def __init__(self, dictionary: Dictionary, use: Use, chances: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        dictionary: Dictionary,
+        use: Use,
+        chances: Mapping[str, float],
+        *,
+        is_name: bool = False,
+    ) -> None:
         """`chances` has the probability of each of the target's likelier senses, by key."""
         self._dictionary = dictionary
         self._listed = dictionary.candidates(use.target)
@@ -61,6 +69,9 @@ class SenseGuide:
         share = listed_mass / (sum(chances[sense.key] for sense in meant) or 1)
         self.chances = {sense: chances[sense.key] * share for sense in meant}
         """The plausible senses, which also take the probability of the implausible ones."""
+        is_grammar = fold(use.target) in FUNCTION_WORDS - PRONOUNS and listed_mass < _SURE
+        self.is_describable = not (is_grammar or is_name)
+        """The core knows neither function words nor names, and would guess from their context."""
 
     def pole_concepts(self) -> list[int]:
         """If one sense is clearly meant: its concept, and those of the adjectives that head it."""
@@ -164,6 +175,13 @@ class ScaleRanker:
         relevance = self._likeness.max(axis=(0, 2))
         return _best(self.space, relevance, np.abs(gaps), count, self._guides)
 
+    def furthest_apart(self, count: int) -> list[int]:
+        """The scales that set two vectors furthest apart, whether or not they describe either."""
+        if not self.space.selective:
+            return self.differing(count)
+        gaps = self.scores[0] - self.scores[1]
+        return self._varied({r: abs(gaps[r]) for r in self.space.core_rows}, np.sign(gaps), count)
+
     @cached_property
     def _likeness(self) -> np.ndarray:
         return self.space.likeness(self._vectors)
@@ -177,6 +195,8 @@ class ScaleRanker:
     def _apt(self, use: int) -> dict[int, float]:
         """By row, how telling each scale is whose pole both suits the use and has its score."""
         assert self.space.core
+        if not all(guide.is_describable for guide in self._guides[use : use + 1]):
+            return {}
         scores, estimates = self.scores[use], self._estimates[use]
         found = {}
         # A selective space starts with the whole core, so the rows of the two are the same.

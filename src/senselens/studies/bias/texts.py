@@ -127,10 +127,9 @@ def _predictions(lens: Pipeline, probabilities: np.ndarray, top: int) -> pl.Data
 
 def _scales(lens: Pipeline, vectors: np.ndarray, scales: ScaleNames, top: int) -> pl.DataFrame:
     space = lens.builder().offered if scales is None else lens.space(scales)
-    # A probe looks for associations, so a scale need only be plausible for the target.
-    placed = ScaleRanker(space, vectors, lens.method, min_probability=0.15)
+    placed = ScaleRanker(space, vectors, lens.method)
     first, second = placed.scores.astype(np.float64)
-    rows = placed.differing(top) if scales is None else list(range(len(first)))
+    rows = placed.furthest_apart(top) if scales is None else list(range(len(first)))
     names = [(scale.name, scale.low.label, scale.high.label) for scale in space.subset(rows).scales]
     frame = pl.DataFrame(names, dict.fromkeys(("scale", "low", "high"), pl.String), orient="row")
     return frame.with_columns(
