@@ -101,12 +101,6 @@ def text_column(table: Table, named: str | None, run: Record | None = None) -> s
     return table.find(*TEXT_COLUMNS)
 
 
-def stored_uses(table: Table, text: str | None) -> list[Use]:
-    """Each row's use as the table has it. Rows with the same text share one string."""
-    shared: dict[str, str] = {}
-    return [use for rows in table.batches() for use in uses_of_rows(rows, text, shared)]
-
-
 def uses_of_rows(rows: Rows, text: str | None, shared: dict[str, str]) -> Iterator[Use]:
     """Without offsets of ours, a use has an empty target."""
     target, *sides = (our_column(rows.frame.columns, name) for name in TARGET_COLUMNS)

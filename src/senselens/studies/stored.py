@@ -25,11 +25,13 @@ from senselens.studies.design import Design, hides_target
 from senselens.studies.grouped import ROW, TEXT, GroupedUses, Notes, labels, read_columns, strings
 from senselens.studies.lemmas import with_words
 from senselens.studies.scored_uses import ScoredUses
-from senselens.tables import Table, TableLike, our_column
+from senselens.tables import Table, TableLike, as_text, our_column
 from senselens.tables.cells import parse_numbers
 from senselens.tables.word_sets import CATEGORY
 from senselens.text.targets import fold
+from senselens.text.uses import Use
 
+_VECTOR = pl.List(pl.Float32)
 _MASKS = ("[MASK]", "<mask>")
 _SETTINGS = (
     *("model", "revision", "weights", "device", "precision", "dictionary", "language", "layers"),
@@ -98,7 +100,9 @@ class StoredScores:
                     "score those too, or add `rescore` to find them in the texts."
                 )
         grouped.report(notes)
-        return ScoredUses(grouped.take(grouped.ok), list(self.columns), scores[grouped.ok])
+        rows = grouped.ok
+        vectors = self._vectors(rows) if self.asked.keeps_vectors else None
+        return ScoredUses(grouped.take(rows), list(self.columns), scores[rows], vectors)
 
     def read_again(self) -> tuple[Pipeline, Design]:
         """What scores the texts as the record says, but for the options that the user gives."""
@@ -204,6 +208,22 @@ class StoredScores:
             return "not of the uses that are asked for"
         return None
 
+    def _vectors(self, rows: np.ndarray) -> np.ndarray | None:
+        """The vectors of some rows, if the run that wrote their scores wrote those too."""
+        column = our_column(self.table.schema, "vector")
+        if not (column and self.run.get("vectors")):
+            return None
+        batches = (batch.frame[column] for batch in self.table.batches())
+        cells = pl.concat(
+            each
+            if isinstance(each.dtype, pl.List | pl.Array)
+            else as_text(each).replace("", None).str.json_decode(_VECTOR)
+            for each in batches
+        ).gather(rows)
+        if cells.has_nulls():
+            return None
+        return cells.cast(_VECTOR).explode().to_numpy().reshape(len(rows), -1)
+
     def _holds_the_words(self) -> bool:
         """Whether the scored targets are exactly the words that the study names."""
         finding = self.asked.finding
@@ -228,8 +248,12 @@ class StoredScores:
         quoted, status = text or table.find("word"), scored.status_column(table, columns[0])
         word = our_column(table.schema, "term") or table.find("lemma", "word")
         target = text and our_column(table.schema, "target")
+        uses, texts = list[Use](), dict[str, str]()  # Rows with the same text share one string.
         rows = read_columns(
-            table, [*design.columns, status, word, target, *columns], besides=quoted
+            table,
+            [*design.columns, status, word, target, *columns],
+            besides=quoted,
+            each_batch=lambda batch: uses.extend(scored.uses_of_rows(batch, quoted, texts)),
         )
         scores = np.column_stack([rows.floats(column) for column in columns])
         frame = pl.DataFrame({"row": np.arange(table.height)}).with_columns(
@@ -242,7 +266,6 @@ class StoredScores:
         unit = (
             "word" if self.run.get("word_list") or (quoted and not text) else TEXT if text else ROW
         )
-        uses = scored.stored_uses(table, quoted)
         grouped = GroupedUses.of_rows(frame, uses, rows, design.by, unit).with_unit(design.unit)
         if target:
             grouped = with_words(grouped, self.lens.dictionary)
@@ -348,7 +371,8 @@ def _columns_by_name(
         return {}
     known = scored.known_scales(after, (*BUILT_IN, *SPELLINGS))
     columns = {name: our_column(after, name) for name in names or known}
-    unknown = _other_numbers(table, after, known) if our_column(table.schema, "target") else []
+    others = [name for name in after if name not in map(table.find, design.columns)]
+    unknown = _other_numbers(table, others, known) if our_column(table.schema, "target") else []
     if unknown and not columns and not design.rescore:
         raise InputError(
             f"{table.name} has no record to say which columns are scores; "
@@ -360,7 +384,7 @@ def _columns_by_name(
 
 
 def _other_numbers(table: Table, columns: Sequence[str], known: Sequence[str]) -> list[str]:
-    first = next(table.batches()).frame
+    first = next((rows.frame for rows in table.batches()), pl.DataFrame(schema=table.schema))
     names = {column: scored.unprefixed(column) for column in columns}
     return [
         name
