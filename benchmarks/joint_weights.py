@@ -95,7 +95,7 @@ class Simulation:
     ) -> list[Case]:
         """`made` replaces the keys of some concepts, which then count as new to the matcher."""
         self._is_dev, self._made = is_dev, made or {}
-        matcher = JointMatcher(self, self.matcher.projection, self.matcher)
+        matcher = JointMatcher(self, self.matcher.projection, self.matcher, SENSE_WEIGHTS)
         uses, found = [item.use for item in tagged], []
         for evidence in matcher.evidence(dictionary or self.dictionary, uses, self.queries(tagged)):
             senses = tuple(

@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import pytest
 
 from senselens.definitions import Ranking
-from senselens.definitions.matchers import untrained
+from senselens.definitions.matchers import adapter, untrained
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import open_dictionary
 from senselens.text.uses import Use
@@ -119,3 +120,26 @@ def test_sameness_is_symmetric_and_highest_for_one_use(on_wordnet):
     one, other = TEXTS[0], TEXTS[2]
     assert on_wordnet.same(one, other) == pytest.approx(on_wordnet.same(other, one))
     assert on_wordnet.same(one, other) < on_wordnet.same(one, one)
+
+
+@pytest.mark.parametrize("family", ["roberta", "gpt2"])
+def test_another_model_reaches_the_shipped_keys_through_a_cached_adapter(
+    reader, tiny_model, wordnet, monkeypatch, family
+):
+    for name, value in {"MIN_WIDTH": 0, "EXAMPLES": 60, "TEMPLATES": 10}.items():
+        monkeypatch.setattr(adapter, name, value)
+    encoder = Encoder(tiny_model(family), precision="fp32")
+    read = reader(encoder, wordnet)
+    ranking = read.rank(TEXTS[0])
+    assert read.definer.trained
+    assert sum(d.probability for d in ranking.definitions) + ranking.unlisted == pytest.approx(1)
+    assert read.rank("A [zork].").open
+
+    matcher = read.definer.matcher
+    shown = adapter._examples(encoder, wordnet, matcher.sense_keys.shipped)
+    uses, concepts = zip(*islice(shown, 60), strict=True)
+    cosines = matcher.queries(*read.read(*uses)) @ matcher.index(build=False).keys(list(concepts)).T
+    assert cosines.diagonal().mean() > cosines.mean() + 0.05
+
+    monkeypatch.delattr(adapter, "_fit")
+    assert reader(encoder, wordnet).rank(TEXTS[0]) == ranking

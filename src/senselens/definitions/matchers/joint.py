@@ -2,20 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from senselens import store
 from senselens.arrays import softmax
 from senselens.definitions.candidates import PRIOR_FEATURES, CandidateGroup, candidate_groups
-from senselens.definitions.matchers import GROUPS_AT_ONCE, GroupScores
+from senselens.definitions.matchers import GROUPS_AT_ONCE, GroupScores, adapter
 from senselens.definitions.matchers.index import Index
 from senselens.definitions.matchers.keys import KeyPair, SenseKeys, ShippedKeys
 from senselens.definitions.matchers.projection import DefaultProjection, Projection
 from senselens.definitions.matchers.towers import UseTower
 from senselens.definitions.matchers.trained import KIND, TrainedMatcher, restore_matcher
-from senselens.definitions.matchers.weights import SENSE_WEIGHTS, UNLISTED_SHARE, UNLISTED_WEIGHTS
+from senselens.definitions.matchers.weights import (
+    ADAPTER_SHIFTS,
+    SENSE_WEIGHTS,
+    UNLISTED_SHARE,
+    UNLISTED_WEIGHTS,
+)
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import WORDNET_ID, Dictionary
 from senselens.lexicon.languages import ENGLISH
@@ -69,7 +74,14 @@ class Evidence:
 class JointMatcher:
     """Serves any English dictionary, by making keys for the senses that WordNet lacks."""
 
-    def __init__(self, keys: SenseKeys, projection: Projection, trained: TrainedMatcher) -> None:
+    def __init__(
+        self,
+        keys: SenseKeys,
+        projection: Projection,
+        trained: TrainedMatcher,
+        weights: dict[str, float],
+    ) -> None:
+        self._weights = weights
         self.layers = projection.layers
         self.calibration, self.readout = trained.calibration, trained.readout
         self.projection, self.sense_keys = projection, keys
@@ -88,7 +100,7 @@ class JointMatcher:
     ) -> Iterator[GroupScores]:
         both = KeyPair(queries, self.projection.gloss_queries(states))
         for evidence in self.evidence(dictionary, uses, both):
-            listed = softmax(weighted(sense_features(evidence), SENSE_WEIGHTS))
+            listed = softmax(weighted(sense_features(evidence), self._weights))
             odds = np.exp(weighted(unlisted_features(evidence, listed), UNLISTED_WEIGHTS))
             # A lone word fits every key poorly, which says nothing about the dictionary.
             alone = [uses[row].text.strip() == uses[row].target for row in evidence.group.rows]
@@ -204,17 +216,24 @@ def joint_matcher(
     encoder: Encoder, dictionary: Dictionary, layers: Sequence[int]
 ) -> JointMatcher | None:
     """The matcher for this model and dictionary, if the shipped keys can serve them."""
-    source = {"model": encoder.fingerprint, "dictionary": WORDNET_ID}
-    if dictionary.language != ENGLISH or not (stored := store.shipped(GLOSS_KIND, source)):
+    if dictionary.language != ENGLISH or encoder.width < adapter.MIN_WIDTH:
         return None
+    source = {"dictionary": WORDNET_ID}
     trained = restore_matcher(store.load(store.shipped_path(KIND), KIND, source), encoder)
-    arrays = stored.arrays
-    shipped = ShippedKeys(
-        trained.concepts, Index.named("gloss", arrays), arrays.pop("concepts"), arrays.pop("sizes")
-    )
-    assert isinstance(trained.model, UseTower)
-    projection = DefaultProjection(trained.model, **{k: v.astype("f4") for k, v in arrays.items()})
-    return JointMatcher(SenseKeys(encoder, dictionary, projection, shipped), projection, trained)
+    own = store.shipped(GLOSS_KIND, source | {"model": encoder.fingerprint})
+    arrays = (own or store.load(store.shipped_path(GLOSS_KIND), GLOSS_KIND, source)).arrays
+    gloss = Index.named("gloss", arrays)
+    shipped = ShippedKeys(trained.concepts, gloss, arrays.pop("concepts"), arrays.pop("sizes"))
+    projection: Projection
+    if own and isinstance(trained.model, UseTower):
+        arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
+        projection, weights = DefaultProjection(trained.model, **arrays), SENSE_WEIGHTS
+    else:
+        projection = adapter.load_adapter(encoder, layers, shipped)
+        trained = replace(trained, readout=None)
+        weights = {name: w + ADAPTER_SHIFTS.get(name, 0) for name, w in SENSE_WEIGHTS.items()}
+    keys = SenseKeys(encoder, dictionary, projection, shipped)
+    return JointMatcher(keys, projection, trained, weights)
 
 
 def _made_and_count(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:

@@ -6,65 +6,68 @@ Counts and sense numbers enter as logarithms.
 SENSE_WEIGHTS = {
     # The cosines with WordNet's keys. The more often SemCor tags a sense, the more its trained key
     # is believed, and the less its gloss key.
-    "trained": 9.14,
-    "gloss": 6.59,
-    "trained by count": 1.08,
-    "gloss by count": -0.88,
+    "trained": 10.05,
+    "gloss": 7.21,
+    "trained by count": 1.19,
+    "gloss by count": -0.96,
     # A key that is near all of a word's senses is near every use of it, which is no evidence.
-    "centrality": -4.06,
+    "centrality": -4.43,
     # A key that blends several words is further from the uses of each.
-    "synonyms": 0.26,
+    "synonyms": 0.29,
     # Training has already made frequent senses likelier, so these mostly correct it.
-    "count": -0.11,
-    "untagged": 0.59,
-    "number": -0.18,
-    "first": -0.23,
+    "count": -0.12,
+    "untagged": 0.65,
+    "number": -0.21,
+    "first": -0.25,
     # A name, where the target has no capital.
-    "capital": -1.2,
+    "capital": -1.28,
     # Senses that WordNet lacks, whose keys were made from their definitions and examples.
-    "made": 1.35,
-    "made trained": 13.91,
-    "all made trained": 4.18,
-    "made gloss": 2.66,
-    "made centrality": -2.52,
+    "made": 1.64,
+    "made trained": 14.49,
+    "all made trained": 3.39,
+    "made gloss": 3.09,
+    "made centrality": -2.39,
     "made number": -0.15,
-    "made with examples": -2.57,
-    "supplement": 0.37,
+    "made with examples": -2.7,
+    "supplement": 0.1,
     # Senses of a listed phrase around the target.
-    "phrase": 1.8,
-    "phrase length": 0.33,
+    "phrase": 1.66,
+    "phrase length": 0.46,
     # In "kicked the bucket" and "hot dog" the target keeps a nearly literal vector, so "handicap"
     # gives back some of the lead that the best sense has over the phrase. A phrase is compositional
     # if its key is like the word's own ("likeness") or its definition holds the word ("literal").
-    "idiom": 1.83,
-    "idiom handicap": 1.68,
-    "idiom likeness": -2.78,
-    "idiom literal": -3.5,
-    "modifier": 5.29,
-    "modifier handicap": -2.18,
-    "modifier likeness": -17.63,
-    "modifier literal": -2.78,
+    "idiom": 1.59,
+    "idiom handicap": 2.35,
+    "idiom likeness": -2.53,
+    "idiom literal": -3.31,
+    "modifier": 5.24,
+    "modifier handicap": -1.48,
+    "modifier likeness": -17.55,
+    "modifier literal": -2.89,
 }
 """The softmax over a use's listed senses."""
+
+ADAPTER_SHIFTS = {"count": 0.1, "number": -0.25}
+"""An adapter's cosines are less sure, so the priors weigh more. Set on SemEval-2007 for RoBERTa."""
 
 UNLISTED_SHARE = 0.03
 """The share of uses that is assumed to have a sense that WordNet lacks."""
 
 UNLISTED_WEIGHTS = {
-    "bias": 4.61,
+    "bias": 4.25,
     # These five are means over the listed senses, weighted by their probabilities.
-    "fit": -10.7,
-    "made fit": -9.1,
-    "made": -1.28,
-    "count": -0.29,
-    "phrase": -2.51,
+    "fit": -10.4,
+    "made fit": -9.21,
+    "made": -1.14,
+    "count": -0.35,
+    "phrase": -3.26,
     # How many senses are listed.
-    "senses": -0.78,
+    "senses": -0.49,
     # Whether WordNet has other senses of the word, and by how much the best of them fits better.
-    "rivals": -0.28,
-    "rival's lead": 6.71,
+    "rivals": -0.67,
+    "rival's lead": 6.91,
     # The same again where only one sense is listed and WordNet has several, as in most glossaries.
-    "lone sense": 0.0,
-    "lone sense's deficit": 0.0,
+    "lone sense": 2.3,
+    "lone sense's deficit": -3.7,
 }
 """The log-odds that no listed sense fits."""
