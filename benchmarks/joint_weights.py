@@ -44,6 +44,8 @@ FIXED = {"made number": -0.15}
 """Other dictionaries order their senses less strictly by frequency than WordNet does."""
 COVERAGES = {1.0: 0.55, 0.8: 0.15, 0.5: 0.15, 0.2: 0.15}
 """The share of WordNet's senses that a simulated glossary lists, and how often it does."""
+SLANG = 0.15
+"""The weight of glossaries whose senses, unlike the simulated ones, are not in WordNet."""
 SAME_MEANING = 0.75
 """Senses whose keys have this cosine would pass for each other."""
 
@@ -266,6 +268,19 @@ def glossaries(
             yield only(evidence, kept), not (kept & fitting(simulation, known)).any()
 
 
+def as_glossary(cases: Sequence[Case], *, listed: bool) -> list[Evidence]:
+    """Uses as a glossary of only the supplement's senses has them, with or without theirs."""
+    found = []
+    for case in cases:
+        made = np.array([sense is None for sense in case.evidence.in_wordnet])
+        if made.any() and not made.all() and (case.right & made).any() == listed:
+            rivals = case.evidence.trained[:, ~made]
+            for row in np.flatnonzero(case.right if listed else made)[:1]:
+                lone = np.arange(len(made)) == row
+                found.append(only(replace(case.evidence, rivals=rivals), lone))
+    return found
+
+
 def fit_unlisted(
     sets: Sequence[tuple[float, bool, Sequence[Evidence]]], sense_weights: dict[str, float]
 ) -> dict[str, float]:
@@ -337,6 +352,7 @@ def main(data: Path) -> None:
 
     listed = list(glossaries(simulation, real, all_made))
     missing = np.mean([is_missing for _, is_missing in listed])
+    slang = [case for name, (_, own) in sets.items() if name.startswith("today's") for case in own]
     unlisted = fit_unlisted(
         [
             (1 - UNLISTED_SHARE, False, evidence("SemCor") + evidence("SemCor, bare")),
@@ -345,6 +361,9 @@ def main(data: Path) -> None:
             (UNLISTED_SHARE / 2, True, without_rare_senses(simulation, sets["SemCor"][1])),
             (UNLISTED_SHARE / 2, True, [case.evidence for case in lacking]),
             (1 - missing, False, [one for one, is_missing in listed if not is_missing]),
+            (SLANG, False, as_glossary(slang, listed=True)),
+            (SLANG, False, as_glossary([*todays, *todays_plain], listed=True)),
+            (2 * SLANG, True, as_glossary(slang, listed=False)),
             (missing, True, [one for one, is_missing in listed if is_missing]),
         ],
         weights,
