@@ -58,9 +58,9 @@ def main() -> None:
         rows = judged(
             given.data / "framing" / file, development=given.development, texts=given.texts
         )
-        scored = lens.score(rows, "valence", reading=given.reading)
-        for status in scored.filter(pl.col("valence").is_null())["status"]:
-            print(f"{name}: not scored: {status}")
+        # Naming the word confirms the offsets in sentences that have editorial brackets.
+        word = pl.col("text").str.slice("start", pl.col("end") - pl.col("start"))
+        scored = lens.score(rows.with_columns(word=word), "valence", reading=given.reading)
         scored = scored.drop_nulls("valence")
         spearman = scored.select(pl.corr("valence", "polarity", method="spearman")).item()
         orders.append(order := in_right_order(scored))

@@ -13,7 +13,7 @@ from senselens.corpus.tasks import ScoreTask
 from senselens.encoder import Encoder
 from senselens.errors import InputError
 from senselens.scales.framing import fit, sentences
-from senselens.scales.framing.vectors import CONTEXT_WORDS, framing_vectors, spans_of
+from senselens.scales.framing.vectors import CONTEXT_WORDS, STAND_IN, framing_vectors, spans_of
 from senselens.text.targets import marked_uses
 from senselens.text.uses import Use
 
@@ -127,8 +127,6 @@ def test_resampled_poles_give_nearby_directions(lens):
 @pytest.mark.parametrize("family", ["bert", "gpt2"])
 def test_the_reference_sample_sets_zero_and_unit_for_any_model(tiny_model, few_sentences, family):
     encoder = Encoder(tiny_model(family, seed=7), precision="fp32")
-    if family == "gpt2":
-        encoder.mask_token = None
     (found,) = fit.load_maps(encoder, [(1, 2)])
     graded = sentences.graded()
     vectors = framing_vectors(encoder, [each.use for each in graded], (1, 2), average=True).vectors
@@ -171,15 +169,15 @@ _TEXT = st.text(st.sampled_from('ab Z.!\n\t"é好。-'), max_size=300)
 
 @given(_TEXT, _TEXT)
 def test_every_span_holds_the_hidden_target_in_one_short_text(before, after):
-    spans = spans_of(Use(f"{before}secret{after}", len(before), len(before) + 6), "<M>")
+    spans = spans_of(Use(f"{before}secret{after}", len(before), len(before) + 6))
     ((text,),) = {(span.text,) for span in spans}
     assert "secret" not in text
-    assert all("<M>" in text[slice(*span.part)] for span in spans[:-1])
+    assert all(STAND_IN in text[slice(*span.part)] for span in spans[:-1])
 
 
 def test_a_text_without_sentences_is_cut_to_a_window():
     (use,) = marked_uses("on " * 900 + "[it] " + "and " * 900)
-    assert len(spans_of(use, "X")[0].text.split()) == 2 * CONTEXT_WORDS + 1
+    assert len(spans_of(use)[0].text.split()) == 2 * CONTEXT_WORDS + 1
 
 
 def test_the_tables_are_sound():

@@ -19,7 +19,7 @@ from senselens.errors import ModelError
 from senselens.lexicon.languages import ENGLISH
 from senselens.progress import progress
 from senselens.scales.framing import sentences
-from senselens.scales.framing.vectors import SPANS, WEIGHTS, framing_vectors, stand_in
+from senselens.scales.framing.vectors import SPANS, STAND_IN, WEIGHTS, framing_vectors
 from senselens.scales.reference import ReferenceStatistics
 from senselens.scales.words import neutral_frames
 from senselens.text.uses import Use
@@ -96,7 +96,7 @@ def source(encoder: Encoder, layers: Sequence[int]) -> dict[str, Any]:
         "model": encoder.fingerprint,
         "layers": layers,
         "sentences": sentences.checksum(),
-        "pooling": [stand_in(encoder), SPANS, WEIGHTS],
+        "pooling": [STAND_IN, SPANS, WEIGHTS],
     }
 
 

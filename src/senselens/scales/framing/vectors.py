@@ -10,24 +10,23 @@ from senselens.lexicon.languages import ENGLISH
 from senselens.text.sentences import in_its_sentence
 from senselens.text.uses import Use
 
+STAND_IN = "Smith"
+"""What takes the target's place, so that the word's own connotations play no part.
+
+A plain name tells two parties apart better than a mask token does, and every model can read it.
+"""
 CONTEXT_WORDS = 30
 """The most words that the model sees on either side of the target."""
 
-# The vector is a weighted sum of the mean states of four spans, given as words before and after
+# The vector is a weighted sum of the mean states of five spans, given as words before and after
 # the target. The near spans tell a sentence's parties apart, and the wide one carries its tone.
 # They were chosen on the development third of benchmarks/framing.py.
-SPANS = ((0, 0), (2, 2), (0, 5), (CONTEXT_WORDS, CONTEXT_WORDS))
-WEIGHTS = (0.12, 0.4, 0.2, 0.28)
+SPANS = ((0, 0), (0, 2), (2, 2), (0, 5), (CONTEXT_WORDS, CONTEXT_WORDS))
+WEIGHTS = (0.1, 0.25, 0.2, 0.2, 0.25)
 
-_NO_MASK = "X"
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _BLOCK = 2048
-
-
-def stand_in(encoder: Encoder) -> str:
-    """What takes the target's place, so that the word's own connotations play no part."""
-    return encoder.mask_token or _NO_MASK
 
 
 def framing_vectors(
@@ -46,10 +45,9 @@ def framing_vectors(
     shape = (encoder.width,) if average else (len(layers), encoder.width)
     vectors = np.empty((len(uses), *shape), np.float32)
     problems: dict[int, str] = {}
-    hidden = stand_in(encoder)
     for first in range(0, len(uses), _BLOCK):
         block = uses[first : first + _BLOCK]
-        readings = [reading for use in block for reading in spans_of(use, hidden)]
+        readings = [reading for use in block for reading in spans_of(use)]
         read = read_vectors(encoder, readings, layers, average=average, strict=strict)
         spans = read.vectors.reshape(len(block), len(SPANS), *shape)
         vectors[first : first + _BLOCK] = np.tensordot(WEIGHTS, spans, (0, 1))
@@ -57,8 +55,8 @@ def framing_vectors(
     return Pooled(vectors, problems)
 
 
-def spans_of(use: Use, hidden: str) -> list[Reading]:
-    """The target's sentence with `hidden` in its place, once for each of `SPANS`."""
+def spans_of(use: Use) -> list[Reading]:
+    """The target's sentence with `STAND_IN` in its place, once for each of `SPANS`."""
     # English rules also know the full stops of other scripts.
     own = in_its_sentence(use.text, use.start, use.end, ENGLISH)
     before, after = (
@@ -72,7 +70,7 @@ def spans_of(use: Use, hidden: str) -> list[Reading]:
         before = before[-left[CONTEXT_WORDS] :]
     if len(right) > CONTEXT_WORDS + 1:
         after = after[: right[CONTEXT_WORDS]]
-    text, start = before + hidden + after, len(before)
-    end = start + len(hidden)
+    text, start = before + STAND_IN + after, len(before)
+    end = start + len(STAND_IN)
     near = [(start - left[: a + 1][-1], end + right[: b + 1][-1]) for a, b in SPANS[:-1]]
     return [*(Reading(text, span) for span in near), Reading(text, "mean")]
