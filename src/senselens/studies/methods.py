@@ -14,7 +14,7 @@ _NAMED = 12
 _READINGS = {
     "word": "The scores are the word reading: the target as it is meant in its text.",
     "framing": "The scores are the framing reading: what the target's sentence says of it, read "
-    "with the target masked.",
+    "with a neutral name in the target's place.",
 }
 
 
