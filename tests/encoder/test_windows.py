@@ -3,7 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senselens.encoder import Encoder, Reading, read_vectors
+from senselens.encoder.windows import Windower
 from senselens.text.uses import Use
+from tests.conftest import make_tokenizer
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +51,10 @@ def test_what_cannot_fit_is_reported_and_not_cut(windower):
 def test_a_long_text_fits_every_familys_positions(tiny_model, family):
     use = Use("the " * 300 + "bank", 1200, 1204)
     assert read_vectors(Encoder(tiny_model(family)), [use], [3]).vectors.shape == (1, 1, 32)
+
+
+@pytest.mark.parametrize("repeat", [False, True])
+def test_a_target_of_unknown_tokens_is_not_read(repeat):
+    windower = Windower(make_tokenizer("wordpiece").backend_tokenizer, 32, repeat=repeat)
+    plan = windower.plan([Reading("a 🌊 bank", (2, 3)), Reading("a 🌊 bank", (4, 8))])
+    assert list(plan.problems) == [0] and "does not know" in plan.problems[0]

@@ -1,5 +1,6 @@
 """A name for all that a model computes, wherever it was loaded from."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -52,15 +53,23 @@ def own_settings(config: Any) -> dict[str, Any]:
 
     Leaving out the defaults keeps a fingerprint the same when transformers adds a setting.
     """
-    given = config.to_dict()
+    given = _spelled(config.to_dict())
     try:
-        defaults = type(config)().to_dict()
+        defaults = _spelled(type(config)().to_dict())
     except Exception:  # some configurations have no defaults
-        defaults = dict.fromkeys(given)
+        defaults = dict.fromkeys(given, "")
     return {
-        name: repr(given.get(name))
+        name: given.get(name)
         for name, default in defaults.items()
         if given.get(name) != default and not _IDLE.search(name)
+    }
+
+
+def _spelled(settings: Mapping[str, Any]) -> dict[str, str]:
+    """One spelling for a value, whether it was set in Python or read from a file."""
+    return {
+        name: json.dumps(json.loads(json.dumps(value, default=str)), sort_keys=True)
+        for name, value in settings.items()
     }
 
 

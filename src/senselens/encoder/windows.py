@@ -84,6 +84,7 @@ class Windower:
         own = tokenizer.encode("a").sequence_ids
         self._lead = own.index(0)
         self._trail = own[::-1].index(0)
+        self._unknown = {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
         self._repeat = repeat
         self._start = [] if repeat or self._lead or start_token is None else [start_token]
         self._room = max_length - self._lead - self._trail - len(self._start)
@@ -113,8 +114,11 @@ class Windower:
         count = encoding.sequence_ids.count(0) if paired else len(ids) - self._lead - self._trail
         offsets = encoding.offsets[self._lead : self._lead + count]
         wanted: dict[tuple[int, bool], tuple[list[int], list[int]]] = {}
+        has_unknown = not self._unknown.isdisjoint(ids)
         for index, part in parts.items():
             try:
+                if has_unknown:
+                    self._check_known(part, ids[self._lead : self._lead + count], offsets)
                 for start, rows in self._place(part, offsets):
                     needs_start = bool(self._start) and rows[0] == 0
                     all_rows, owners = wanted.setdefault((start, needs_start), ([], []))
@@ -129,6 +133,22 @@ class Windower:
             plan.windows.append(_after(self._start, window) if needs_start else window)
             plan.owners.append(owners)
 
+    def _check_known(self, part: Part, ids: list[int], offsets: list[tuple[int, int]]) -> None:
+        """The vector of an unknown token says nothing about the characters that it replaces."""
+        if not isinstance(part, str):
+            ids = ids[slice(*self._tokens_of(part, offsets))]
+        if ids and 2 * sum(token in self._unknown for token in ids) >= len(ids):
+            raise TargetError(
+                f"The model does not know the {'text' if isinstance(part, str) else 'target'}'s "
+                "characters; choose a `model` that does."
+            )
+
+    def _tokens_of(self, span: tuple[int, int], offsets: list[tuple[int, int]]) -> tuple[int, int]:
+        """The first token that a span of characters touches, and the one after the last."""
+        start, end = (place + self._repeat for place in span)  # a repeated text starts with a space
+        first = bisect_right(offsets, start, key=itemgetter(1))
+        return first, bisect_left(offsets, end, key=itemgetter(0))
+
     def _place(self, part: Part, offsets: list[tuple[int, int]]) -> Iterator[tuple[int, range]]:
         """For each window that a part needs: the token that it starts at, and the rows in it."""
         count = len(offsets)
@@ -141,8 +161,7 @@ class Windower:
                 start = max(0, min(first, count - self._room))
                 yield start, self._rows(first, min(first + self._room, count), start)
         else:
-            first = bisect_right(offsets, part[0] + self._repeat, key=itemgetter(1))
-            last = bisect_left(offsets, part[1] + self._repeat, key=itemgetter(0))
+            first, last = self._tokens_of(part, offsets)
             start = self._window_start(first, last, count)
             yield start, self._rows(first, last, start)
 
