@@ -70,6 +70,7 @@ class Lens(Pipeline):
         method: str | None = None,
         device: str = "auto",
         precision: str = "auto",
+        context_sentences: int | None = None,
         encoding: str | None = None,
         sheet: str | int | None = None,
     ) -> None:
@@ -86,6 +87,7 @@ class Lens(Pipeline):
             method=method,
             device=device,
             precision=precision,
+            context_sentences=context_sentences,
             encoding=encoding,
             sheet=sheet,
         )

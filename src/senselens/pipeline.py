@@ -87,6 +87,7 @@ class Pipeline:
             decoder_reading=settings.decoder_reading,
             device=settings.device,
             precision=settings.precision,
+            context_sentences=settings.context_sentences,
             made_with=(self._saved_space or _made_from(settings.matcher)).get("model"),
         )
         if settings.model is None and (language := self.dictionary.language) != "en":

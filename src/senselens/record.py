@@ -20,6 +20,8 @@ class Record(TypedDict, total=False):
     """For a left-to-right model, `repeated` or `plain`. Version 0.1 always read plainly."""
     device: str
     precision: str
+    context_sentences: int
+    """Present if only so many sentences on either side of a target's own were read."""
     dictionary: str
     language: str
     layers: list[int]

@@ -51,6 +51,8 @@ class Settings:
     method: str | None = None
     device: str = "auto"
     precision: str = "auto"
+    context_sentences: int | None = None
+    """Read only a target's sentence and so many on either side, which is faster in long texts."""
     encoding: str | None = None
     """The encoding of text files that are neither Unicode nor Windows-1252."""
     sheet: str | int | None = None
@@ -62,6 +64,11 @@ class Settings:
         if self.decoder_reading is not None:
             check_choice("decoder reading", self.decoder_reading, DECODER_READINGS)
         check_choice("precision", self.precision, PRECISIONS)
+        around = self.context_sentences
+        if around is not None and (type(around) is not int or not 0 <= around <= 100):
+            raise InputError(
+                f"`context_sentences` is a whole number from 0 to 100, not {around!r}."
+            )
         if isinstance(self.dictionary, list):  # settings must stay hashable
             object.__setattr__(self, "dictionary", tuple(self.dictionary))
         if self.encoding is not None:

@@ -88,7 +88,8 @@ def test_products_are_exact_at_the_extremes():
     codes = (weight[:16].long() + products.ZERO).to(torch.uint8)
     expected = (weight[:16].long() @ weight.long().T).float()
     for kind in [products.PlainProduct] + [products.NativeProduct] * products.is_native():
-        assert torch.equal(kind(weight)(codes), expected)
+        product = kind(weight)
+        assert all(torch.equal(product(codes), expected) for _ in range(12))
 
 
 def test_missing_private_operations_are_noticed(monkeypatch):

@@ -39,6 +39,7 @@ _SHARED: dict[str, tuple[Any, str, str]] = {
     ),
     "device": (str, "NAME", "cpu, cuda, cuda:1 or mps."),
     "precision": (str, "NAME", "fp32, bf16, fp16 or int8."),
+    "context_sentences": (int | None, "N", "Read only N sentences on either side of a target's."),
     "encoding": (str | None, "NAME", "For files in a code page that is not Western, as cp1251."),
     "sheet": (str | None, "NAME", "A workbook's sheet, by name or number."),
 }

@@ -49,8 +49,10 @@ class Encoder:
         decoder_reading: str | None = None,
         device: str = "auto",
         precision: str = "auto",
+        context_sentences: int | None = None,
         made_with: str | None = None,
     ) -> None:
+        self.context_sentences = context_sentences
         self.device = hardware.pick_device(device)
         checkpoint, self.fingerprint = _load(model, tokenizer, revision, self.device)
         """Changes with all that the vectors depend on. Stored arrays are matched by it."""
@@ -171,6 +173,8 @@ class Encoder:
         }
         if self.decoder_reading:
             record["decoder_reading"] = self.decoder_reading
+        if self.context_sentences is not None:
+            record["context_sentences"] = self.context_sentences
         if self.is_modified:
             record["modified"] = True
         return record
@@ -178,7 +182,8 @@ class Encoder:
     @property
     def identity(self) -> tuple[str, ...]:
         """All that a text's states depend on. Every cache is keyed by it."""
-        return self.fingerprint, self.precision
+        context = () if self.context_sentences is None else (str(self.context_sentences),)
+        return self.fingerprint, self.precision, *context
 
     def cached(
         self, kind: str, source: store.Source, build: Callable[[], store.Stored]

@@ -14,6 +14,7 @@ from senselens.encoder.encoder import Encoder
 from senselens.encoder.windows import Plan, Reading, Window, reading_of
 from senselens.errors import TargetError
 from senselens.progress import progress
+from senselens.text.sentences import in_its_sentence
 from senselens.text.targets import quote
 from senselens.text.uses import Use
 
@@ -49,6 +50,8 @@ def read_vectors(
     With a `label`, a progress bar shows. With `strict`, a use that cannot be read is an error.
     """
     readings = [reading_of(use, pooling) for use in uses]
+    if encoder.context_sentences is not None:
+        readings = [_narrowed(reading, encoder.context_sentences) for reading in readings]
     shape = (encoder.width,) if average else (len(layers), encoder.width)
     reasons: dict[Reading, str] = {}
 
@@ -101,6 +104,14 @@ def resumable_vectors(
             vectors[part] = piece([reading_of(use) for use in uses[part]])
             advance(len(vectors[part]))
     return vectors
+
+
+def _narrowed(reading: Reading, around: int) -> Reading:
+    if isinstance(reading.part, str):
+        return reading
+    # English rules also know the full stops of other scripts.
+    use = in_its_sentence(reading.text, *reading.part, "en", around=around)
+    return Reading(use.text, (use.start, use.end), reading.pair)
 
 
 def _why_unread(encoder: Encoder, reading: Reading) -> str:

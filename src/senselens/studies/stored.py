@@ -36,9 +36,10 @@ _MASKS = ("[MASK]", "<mask>")
 _SETTINGS = (
     *("model", "revision", "weights", "device", "precision", "dictionary", "language", "layers"),
     *("decoder_reading", "method", "reading", "pooling", "target_replaced_by", "word_list"),
+    "context_sentences",
 )
 _INHERITED = ("model", "revision", "decoder_reading", "method", "layers")
-_PIPELINE = ("weights", "precision", "layers", "method", "language")
+_PIPELINE = ("weights", "precision", "context_sentences", "layers", "method", "language")
 _OTHER_COLUMNS = ("top_", "probability", "unlisted", "vector", "start", "end")
 
 
@@ -146,6 +147,8 @@ class StoredScores:
                 break
         if given.precision == "auto":
             settings = replace(settings, precision=run.get("precision", "auto"))
+        if given.context_sentences is None:
+            settings = replace(settings, context_sentences=run.get("context_sentences"))
         if given.language is None and given.dictionary is None:
             settings = replace(settings, language=run.get("language"))
         if given.dictionary is None and run.get("dictionary") == WORDNET_ID:
@@ -326,6 +329,11 @@ class StoredScores:
                     f"{self.table.name} was scored with the {option} {run.get(option, PLAIN)}; "
                     f"leave out `{option}`, or add `rescore`."
                 )
+        if run and self.lens.settings.context_sentences not in (None, run.get("context_sentences")):
+            raise InputError(
+                f"{self.table.name} was scored with another context; "
+                "leave out `context_sentences`, or add `rescore`."
+            )
         given = [scale for scale in self.asked.scales if isinstance(scale, Scale)]
         self._check_poles(pole_record([*self.lens.catalogue.own, *given]))
 

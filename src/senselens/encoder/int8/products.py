@@ -1,6 +1,7 @@
 """Exact products of bytes: by oneDNN where the processor has the instructions, else in floats."""
 
 from functools import cache
+from threading import Lock
 
 import torch
 
@@ -9,16 +10,28 @@ ZERO = 128
 
 # So many products of bytes add up to less than 2^24, below which fp32 holds every whole number.
 _EXACT_TERMS = 1024
+_FEW_TOKENS = 128
 _SCALE, _ZERO_POINT = torch.ones(1, dtype=torch.float32), torch.zeros(1, dtype=torch.int64)
 
 
 class NativeProduct:
-    """Inputs (tokens, in) times int8 weights (out, in), as fp32 (tokens, out)."""
+    """Inputs (tokens, in) times int8 weights (out, in), as fp32 (tokens, out).
+
+    Laying out the weights takes as long as reading 1,000 tokens, so a first short text skips it.
+    """
 
     def __init__(self, weight: torch.Tensor) -> None:
-        self._weight = torch.ops.onednn.qlinear_prepack(weight, None)
+        self._weight = weight
+        self._tokens_seen = 0
+        self._lock = Lock()
 
     def __call__(self, codes: torch.Tensor) -> torch.Tensor:
+        with self._lock:
+            if not self._weight.is_mkldnn:
+                self._tokens_seen += len(codes)
+                if self._tokens_seen <= _FEW_TOKENS:
+                    return torch._int_mm((codes ^ ZERO).view(torch.int8), self._weight.T).float()
+                self._weight = torch.ops.onednn.qlinear_prepack(self._weight, None)
         operands = codes, 1.0, ZERO, self._weight, _SCALE, _ZERO_POINT, None
         return torch.ops.onednn.qlinear_pointwise(*operands, 1.0, 0, torch.float32, "none", [], "")
 
@@ -44,8 +57,9 @@ def is_native() -> bool:
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     weight = torch.tensor([127, -127, 126, 1], dtype=torch.int8).repeat(64, 16).T.contiguous()
-    codes = torch.tensor([255, 1, 254, ZERO], dtype=torch.uint8).repeat(64, 4).T.contiguous()
+    codes = torch.tensor([255, 1, 254, ZERO], dtype=torch.uint8).repeat(64, 32).T.contiguous()
     try:
-        return torch.equal(NativeProduct(weight)(codes), PlainProduct(weight)(codes))
+        native, expected = NativeProduct(weight), PlainProduct(weight)(codes)
+        return all(torch.equal(native(codes), expected) for _ in ("as it is", "laid out"))
     except (AttributeError, RuntimeError, TypeError):  # the operations are private to torch
         return False

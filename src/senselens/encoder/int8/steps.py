@@ -17,7 +17,7 @@ from senselens.encoder.int8 import kernels, products
 from senselens.encoder.int8.simd import Kernel
 from senselens.encoder.packed import Norm
 
-_BLOCK = 128
+_BLOCK = 256
 """How many channels are rotated together."""
 
 _kernel = cache(Kernel)
