@@ -11,7 +11,6 @@ from benchmarks import baselines
 from benchmarks.data import natural_uses, seconds
 from benchmarks.runtimes import RUNTIMES
 from senselens import Lens
-from senselens.encoder.hardware import float_precision
 from senselens.settings import DEFAULT_MODEL
 
 
@@ -31,8 +30,7 @@ def main(
     uses = natural_uses(data, sentences)
     settings = {"layers": layers, "device": device, "decoder_reading": decoder_reading}
     lens = Lens(model, precision=precision, **settings)
-    own = lens.encoder.precision
-    floats = float_precision(lens.encoder.device) if own == "int8" else own
+    own, floats = lens.encoder.precision, lens.encoder.float_precision
     tuned = partial(baselines.tuned_transformers, lens.layers, model=model, device=device)
 
     jobs = {f"senselens {own}": (partial(_embed, lens), uses)}

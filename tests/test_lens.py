@@ -101,7 +101,7 @@ def test_scores_across_layers_match_a_lens_on_one_layer(tiny_lens, tiny_model):
     assert len(course.scores) == 4 and course.scores[2] == pytest.approx(score, abs=0.02)
 
 
-@pytest.mark.parametrize("options", [{"method": "cosine"}, {"precision": "int8"}, {"model": 7}])
+@pytest.mark.parametrize("options", [{"method": "cosine"}, {"precision": "int4"}, {"model": 7}])
 def test_bad_settings_are_refused(options):
     with pytest.raises(SenselensError):
         Lens(**options)

@@ -14,7 +14,6 @@ from benchmarks.corpus.inputs import long_uses, short_uses, write_uses
 from benchmarks.data import seconds
 from benchmarks.runtimes import RUNTIMES
 from senselens import Lens
-from senselens.encoder.hardware import float_precision
 from senselens.settings import DEFAULT_MODEL
 
 
@@ -28,8 +27,7 @@ def main(
     runtimes: bool = typer.Option(False, help="Add OpenVINO and ONNX Runtime, for BERT's kind."),
 ) -> None:
     lens = Lens(model, precision=precision, device=device)
-    own = lens.encoder.precision
-    floats = float_precision(lens.encoder.device) if own == "int8" else own
+    own, floats = lens.encoder.precision, lens.encoder.float_precision
     tuned = tuned_transformers(lens.layers, model=model, precision=floats, device=device)
     baselines = {f"tuned transformers {floats}": tuned}
     if runtimes:

@@ -102,7 +102,7 @@ class Encoder:
             return self._start(checkpoint, "cpu", precision)
         if self.precision == "fp32" or self.is_modified:
             raise ModelError(f"Cannot run the model {self.name} ({cause}); name a language model.")
-        wider = hardware.float_precision(self.device) if self.precision == "int8" else "fp32"
+        wider = self.float_precision if self.precision == "int8" else "fp32"
         if precision != "auto":
             notice(f"{self.name} cannot run in {self.precision} ({cause}), so it runs in {wider}.")
         self._start(checkpoint, device, wider)
@@ -155,6 +155,11 @@ class Encoder:
         from senselens.encoder.int8.calibration import calibrated_steps
 
         return calibrated_steps(checkpoint, self.fingerprint)
+
+    @property
+    def float_precision(self) -> str:
+        """For the training and the other models that go with this one, which int8 cannot serve."""
+        return hardware.float_precision(self.device) if self.precision == "int8" else self.precision
 
     @property
     def sees_only_left(self) -> bool:
@@ -272,14 +277,14 @@ class Encoder:
         lengths = np.array([len(window.ids) for window in windows], dtype=np.int64)
         waiting = np.argsort(-lengths, kind="stable")
         on_processor = self.packed and self.device.type == "cpu"
-        threads = streams.for_tokens(int(lengths.sum())) if on_processor else None
+        share = streams.batch_tokens(lengths) if on_processor else None
 
         @torch.no_grad()
         def read(indices: list[int]) -> tuple[list[int], T]:
             return indices, work(indices)
 
-        if threads:
-            yield from threads.map(read, self._batches(lengths, waiting, streams.BATCH_TOKENS))
+        if share:
+            yield from streams.threads().map(read, self._batches(lengths, waiting, share))
             return
         while len(waiting):
             tokens = min(self._batch_tokens, most or self._batch_tokens)

@@ -5,17 +5,24 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
 
+import numpy as np
 import torch
 
 BATCH_TOKENS = 512
+_FEWEST_TOKENS = 128  # with fewer, a core waits for the weights to come from memory
 
 
-def for_tokens(tokens: int) -> ThreadPoolExecutor | None:
-    """A thread for each core that torch may use, if there is enough work to keep all busy."""
+def batch_tokens(lengths: np.ndarray) -> int | None:
+    """Tokens a batch, if windows of these lengths make four batches for each of several cores."""
     cores = torch.get_num_threads()
-    if cores == 1 or tokens < 4 * cores * BATCH_TOKENS:
-        return None
-    return _threads(cores, os.getpid())
+    share = min(BATCH_TOKENS, int(lengths.sum()) // (4 * cores))
+    least = min(BATCH_TOKENS, lengths.max(initial=_FEWEST_TOKENS))
+    return share if cores > 1 and share >= least else None
+
+
+def threads() -> ThreadPoolExecutor:
+    """One for each core that torch may use."""
+    return _threads(torch.get_num_threads(), os.getpid())
 
 
 @cache

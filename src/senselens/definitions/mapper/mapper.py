@@ -111,7 +111,7 @@ class Mapper:
     @cached_property
     def _gloss_encoder(self) -> Encoder:
         name, main = self.config.gloss_model, self.encoder
-        encoder = Encoder(name, device=str(main.device), precision=main.precision)
+        encoder = Encoder(name, device=str(main.device), precision=main.float_precision)
         if not encoder.fingerprint.accepts(self.config.gloss_fingerprint):
             raise StoreError(f"{name} has changed since this mapper was trained; train it again.")
         return encoder

@@ -56,7 +56,7 @@ def train_mapper(
     _check(split, inputs, context_only, states)
     table = read_word_vectors(Path(word_vectors), dictionary.spellings) if word_vectors else None
     read = _layers(encoder, inputs, layers) if states is None else (0,)
-    gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.precision)
+    gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.float_precision)
     definitions = [members[0].definition for members in all_concepts(dictionary)]
     embed = partial(resumable_vectors, label="Embedding definitions")
     keys = np.nan_to_num(sentence_vectors(gloss, definitions, embed))
@@ -122,7 +122,7 @@ def _fit(
     words = mapper.static([tagged.use.target for tagged in split.uses])
     concepts = np.array([tagged.senses[0].concept for tagged in split.uses])
     autocast = partial(
-        torch.autocast, device.type, torch.bfloat16, mapper.encoder.precision == "bf16"
+        torch.autocast, device.type, torch.bfloat16, mapper.encoder.float_precision == "bf16"
     )
     dev, batches = split.part(split.dev), -(-len(split.train) // BATCH)
     sample = np.random.default_rng(seed).permutation(split.train)[:_BATCH_NORM_USES]

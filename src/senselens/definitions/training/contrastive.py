@@ -111,7 +111,7 @@ def train_towers(
     epochs: int,
     seed: int,
 ) -> TrainedTowers:
-    gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.precision)
+    gloss = Encoder(gloss_model, device=str(encoder.device), precision=encoder.float_precision)
     reference, concepts = state_moments(encoder, dictionary, layers), all_concepts(dictionary)
     plenty = len(split.train) >= LARGE_TRAINING_SET
     anchors = (
@@ -183,7 +183,7 @@ def _loss(
     batch: np.ndarray,
 ) -> torch.Tensor:
     """`rows` maps the training set's positions to rows of `states`."""
-    device, autocast = encoder.device, encoder.precision == "bf16"
+    device, autocast = encoder.device, encoder.float_precision == "bf16"
     dtype = torch.bfloat16 if autocast else torch.float32
     listed = torch.from_numpy(training_set.concepts[batch]).long()
     # Most concepts belong to no word in the uses, and would never be met otherwise.
