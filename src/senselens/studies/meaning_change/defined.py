@@ -75,9 +75,5 @@ def define_uses(lens: Pipeline, uses: Sequence[Use], space: Space) -> DefinedUse
 
 def _listed(ranking: Ranking) -> Definition | None:
     """The sense that `define` gives, unless it is likelier than not that none fits."""
-    fits = (
-        ranking.definitions
-        and not ranking.open
-        and (getattr(ranking, "unlisted", None) or ranking.poor_fit) <= 0.5
-    )
+    fits = ranking.definitions and not (ranking.open or ranking.poor_fit)
     return ranking.definitions[0] if fits else None
