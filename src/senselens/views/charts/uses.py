@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from senselens.corpus import scored as scored_tables
 from senselens.errors import InputError
@@ -12,6 +11,7 @@ from senselens.results import OnScale
 from senselens.scales.scale import Scale
 from senselens.studies.results import Contrast
 from senselens.tables import TableLike, open_table
+from senselens.tables.frames import to_polars
 from senselens.text.uses import Use
 from senselens.views.chart import Chart, Spec
 from senselens.views.charts import parts
@@ -49,7 +49,8 @@ def uses_chart(
         raise InputError("A chart of uses needs a scale; name one.")
     shown = [_named(scale) for scale in scales[:MAX_SCALES]]
     opened = open_table(table)
-    names, means = [scale.scale for scale in shown], contrast and pl.DataFrame(contrast.means)
+    names = [scale.scale for scale in shown]
+    means = None if contrast is None else to_polars(contrast.means)
     scored = Scored.of(opened, names, by, _MAX_LANES // len(shown), means)
     is_plane = len(shown) == 2 and len(scored.names) <= COLOURS
     picks = scored.sample(MAX_POINTS if is_plane else MAX_POINTS // len(shown))
