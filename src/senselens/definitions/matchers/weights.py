@@ -47,27 +47,27 @@ SENSE_WEIGHTS = {
 }
 """The softmax over a use's listed senses."""
 
-ADAPTER_SHIFTS = {"count": 0.1, "number": -0.25}
+ADAPTER_SHIFTS = {"count": -0.12, "number": -0.25}
 """An adapter's cosines are less sure, so the priors weigh more. Set on SemEval-2007 for RoBERTa."""
 
 UNLISTED_SHARE = 0.03
 """The share of uses that is assumed to have a sense that WordNet lacks."""
 
 UNLISTED_WEIGHTS = {
-    "bias": 4.25,
+    "bias": 4.67,
     # These five are means over the listed senses, weighted by their probabilities.
-    "fit": -10.4,
-    "made fit": -9.21,
-    "made": -1.14,
-    "count": -0.35,
-    "phrase": -3.26,
+    "fit": -10.75,
+    "made fit": -6.22,
+    "made": -3.07,
+    "count": -0.28,
+    "phrase": -2.87,
     # How many senses are listed.
-    "senses": -0.49,
+    "senses": -0.79,
     # Whether WordNet has other senses of the word, and by how much the best of them fits better.
-    "rivals": -0.67,
-    "rival's lead": 6.91,
+    "rivals": 0.1,
+    "rival's lead": 5.05,
     # The same again where only one sense is listed and WordNet has several, as in most glossaries.
-    "lone sense": 2.3,
-    "lone sense's deficit": -3.7,
+    "lone sense": 1.43,
+    "lone sense's deficit": 4.08,
 }
 """The log-odds that no listed sense fits."""
