@@ -140,11 +140,13 @@ class Encoder:
             sizes = states.abs().mean(dim=(0, 1, 3))[-1], states[0, -1, -1, 0]
             self.fingerprint = self.fingerprint.varied([f"{size:.2g}" for size in sizes])
         if is_unpaddable(checkpoint, self.device):
-            with suppress(
-                Exception
-            ):  # another version of transformers may run its layers otherwise
-                fast, layers, both = UnpaddedPass(checkpoint, dtype), self.layers("all"), [0, 2]
-                if agree(*(trial.states(run, layers, both) for run in (fast, self._pass)), dtype):
+            with suppress(Exception):  # another version of transformers may differ in anything
+                fast, layers = UnpaddedPass(checkpoint, dtype), self.layers("all")
+                # A decoder's first token has outsized states, which 16 bits round very coarsely.
+                found, own = (
+                    trial.states(run, layers, [0, 2])[:, 1:] for run in (fast, self._pass)
+                )
+                if agree(found, own, dtype):
                     self.packed, self._pass = True, fast
 
     def _steps(self, checkpoint: Checkpoint, dtype: torch.dtype) -> Steps:
