@@ -216,3 +216,9 @@ def test_the_capitals_of_headings_and_of_whole_lists_do_not_count(tmp_path):
     listed = [f"ABANDON{letter}" for letter in "ABCDEFGHIJ"]
     assert Finding(terms=listed).terms == list(map(str.lower, listed))
     assert Finding(terms=[term[-3:] for term in listed]).terms[0] == "ONA"
+
+
+def test_rare_brackets_beside_offsets_are_an_editors():
+    edited = {"text": "A wave hit [the mayor].", "start": 2, "end": 6}
+    found = uses_of([edited | {"text": "A wave hit him."}] * 15 + [edited])
+    assert found.uses[-1] == Use(edited["text"], 2, 6)

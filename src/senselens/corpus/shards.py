@@ -22,7 +22,7 @@ class Shard:
     first: int
     """The position of its first row in the table."""
     inputs: pl.DataFrame
-    """What bears on the targets, as strings: a column for each role, `problem` and `group`."""
+    """What bears on the targets, a column for each role, `problem`, `group` and `brackets_mark`."""
     kept: np.ndarray | None = None
     """The positions, among the uses found, of those that a sample took."""
 
@@ -34,6 +34,8 @@ class ColumnRoles:
     roles: dict[str, str | None]
     groups: list[str]
     dwug_offsets: str | None
+    brackets_mark: bool = True
+    """Whether brackets can contradict offsets. Where few rows have any, they are an editor's."""
 
     @classmethod
     def of(cls, table: Table, finding: Finding) -> "ColumnRoles":
@@ -75,7 +77,8 @@ class ColumnRoles:
                 .str.normalize()
                 .str.to_lowercase()
             )
-        return pl.DataFrame({**columns, "problem": problems, "group": group})
+        inputs = pl.DataFrame({**columns, "problem": problems, "group": group})
+        return inputs.with_columns(brackets_mark=pl.lit(self.brackets_mark))
 
 
 def cut(table: Table, layout: ColumnRoles, size: int) -> Iterator[tuple[pl.DataFrame, Shard]]:

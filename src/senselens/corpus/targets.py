@@ -57,6 +57,7 @@ def locate_row(
     forms: WordForms,
     *,
     cased: bool = False,
+    brackets_mark: bool = True,
 ) -> RowTarget:
     """`find_target` for the cells of a row, with a status in place of an error."""
     try:
@@ -64,7 +65,13 @@ def locate_row(
         # In tables for machine learning, `target` is a class such as 1 or true.
         expected = None if target and _CLASS.fullmatch(target) else target
         found = find_target(
-            text, forms, word=word, span=span, expected=expected, cased=cased, in_table=True
+            text,
+            forms,
+            word=word,
+            span=span,
+            expected=expected,
+            cased=cased,
+            brackets_mark=brackets_mark,
         )
     except TargetError as error:
         return RowTarget(error.status)
@@ -72,6 +79,11 @@ def locate_row(
     if not (span or word) and found.use.text != text and may_be_a_note(found.use.target):
         note = _MAY_BE_A_NOTE
     return RowTarget(OK, found.use, found.start, found.end, span is not None, note)
+
+
+def brackets_are_rare(texts: pl.Series) -> bool:
+    """Whether a table's first texts show that it does not mark its targets with brackets."""
+    return len(texts) >= _ENOUGH_ROWS and 5 * texts.str.contains(r"\[.*\]").sum() < len(texts)
 
 
 def hold_offsets(first: pl.DataFrame, word: str | None, forms: WordForms, columns: str) -> bool:

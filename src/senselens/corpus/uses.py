@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from senselens.corpus.shards import TEXT_COLUMNS, ColumnRoles, Shard, cut
 from senselens.corpus.targets import (
     OK,
     RowTarget,
+    brackets_are_rare,
     every_occurrence,
     hold_offsets,
     locate_row,
@@ -128,7 +130,8 @@ class UseFinder:
         rows = np.arange(shard.inputs.height) if shard.kept is None else shard.kept
         inputs = _trimmed(shard.inputs[rows])
         cells = inputs.select("problem", "text", "word", "target", "start", "end").iter_rows()
-        located = [self._locate(*row) for row in cells]
+        brackets_mark = inputs["brackets_mark"][0]
+        located = [self._locate(row, brackets_mark) for row in cells]
         if self._lemmas:
             located = list(map(with_lemma, located, inputs["lemma"], inputs["pos"]))
         if word := self._repeated:
@@ -141,15 +144,22 @@ class UseFinder:
         columns = [rows + shard.first, [None] * len(rows), targets, start, end, status]
         return UseTable(pl.DataFrame([*columns, by_offsets, note], USE_COLUMNS, orient="col"), uses)
 
-    def _locate(
-        self, problem: str | None, text: str, word: str | None, target: str, start: str, end: str
-    ) -> RowTarget:
+    def _locate(self, cells: tuple[Any, ...], brackets_mark: bool) -> RowTarget:
+        problem, text, word, target, start, end = cells
         if problem := problem or text_problem(text):
             return RowTarget(problem)
         if self.whole_text:
             return RowTarget(OK, Use(text, 0, len(text)))
         named = self._finding.word
-        return locate_row(text, named or word, target, (start, end), self.forms, cased=bool(named))
+        return locate_row(
+            text,
+            named or word,
+            target,
+            (start, end),
+            self.forms,
+            cased=bool(named),
+            brackets_mark=brackets_mark,
+        )
 
     def _search(self, shard: Shard, search: TermSearch) -> pl.DataFrame:
         rows = shard.inputs.select("text", "problem").rows()
@@ -202,6 +212,7 @@ class Corpus:
         first = _trimmed(self.layout.inputs(head, pl.Series(dtype=pl.String).clear(head.height)))
         if finder.language == ENGLISH:
             check_english(first["text"].drop_nulls())
+        self.layout = replace(self.layout, brackets_mark=not brackets_are_rare(first["text"]))
         start, end = self.layout.roles["start"], self.layout.roles["end"]
         if start and not (finding.searches or finder.whole_text):
             columns = f"The columns {start!r} and {end!r} of {table.name}"

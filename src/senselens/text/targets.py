@@ -79,17 +79,18 @@ def find_target(
     span: Span | None = None,
     expected: str | None = None,
     cased: bool = False,
-    in_table: bool = False,
+    brackets_mark: bool = False,
 ) -> Target:
     """The one target of a text. Offsets win over `word`, and `word` over brackets.
 
-    Offsets must agree with `word` and cut no word. `in_table`, they must agree with the brackets
-    too, and with `expected`: the `target` cell, which names the target where nothing else does.
+    Offsets must agree with `word` and cut no word. They must agree with `expected`, a table's
+    `target` cell, which names the target where nothing else does, and with `brackets_mark` also
+    with the brackets.
     With `cased`, the capitals of `word` count. Only brackets around the target leave the text.
     """
     check_text(text)
     if span is not None:
-        return _at_offsets(text, span, word, expected, forms, in_table)
+        return _at_offsets(text, span, word, expected, forms, brackets_mark)
     if word is not None:
         return _of_word(text, word, forms, cased)
     marked = _marked(text)
@@ -294,7 +295,12 @@ def _of_word(text: str, word: str, forms: WordForms, cased: bool) -> Target:
 
 
 def _at_offsets(
-    text: str, span: Span, word: str | None, expected: str | None, forms: WordForms, in_table: bool
+    text: str,
+    span: Span,
+    word: str | None,
+    expected: str | None,
+    forms: WordForms,
+    brackets_mark: bool,
 ) -> Target:
     start, end = _checked_span(text, span)
     held, name = text[start:end], word or expected
@@ -312,7 +318,7 @@ def _at_offsets(
 
     if name and not _is_form_of(held, name, forms):
         raise fault(f"not {quote(name)}", f"contradict the {'word' if word else 'target'}")
-    marked = _marked(text) if in_table and "[" in text and not name else []
+    marked = _marked(text) if brackets_mark and "[" in text and not name else []
     if marked and not any(each.start - 1 <= start and end <= each.end + 1 for each in marked):
         raise fault("not what the brackets mark", "contradict the brackets")
     if not name and cuts_a_word(text, start, end):
