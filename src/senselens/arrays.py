@@ -1,5 +1,7 @@
 """Arithmetic on vectors that both readings share."""
 
+import zlib
+
 import numpy as np
 
 
@@ -14,11 +16,21 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def quantise(rows: np.ndarray, name: str = "") -> dict[str, np.ndarray]:
-    """A matrix as int8 with a step for each row. `name` tells apart several in one file."""
+def quantise(rows: np.ndarray, name: str = "", *, compress: bool = False) -> dict[str, np.ndarray]:
+    """A matrix as int8 with a step for each row. `name` tells apart several in one file.
+
+    Compression pays where most values are far smaller than their row's largest.
+    """
     steps = np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-12) / 127
-    return {f"{name}codes": np.rint(rows / steps).astype(np.int8), f"{name}steps": steps}
+    codes = np.rint(rows / steps).astype(np.int8)
+    if compress:
+        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        codes = np.frombuffer(packer.compress(codes.tobytes()) + packer.flush(), np.uint8)
+    return {f"{name}codes": codes, f"{name}steps": steps}
 
 
 def dequantise(arrays: dict[str, np.ndarray], name: str = "") -> np.ndarray:
-    return arrays[f"{name}codes"] * arrays[f"{name}steps"]
+    codes, steps = arrays[f"{name}codes"], arrays[f"{name}steps"]
+    if codes.dtype == np.uint8:
+        codes = np.frombuffer(zlib.decompress(codes.data), np.int8).reshape(len(steps), -1)
+    return codes * steps

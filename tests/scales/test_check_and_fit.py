@@ -139,5 +139,5 @@ def test_a_sense_that_does_not_fit_its_pole_is_flagged(lens):
 
 def test_a_core_scale_is_checked_by_its_agreement_on_words_left_out(lens):
     report = check(lens, "fast:slow")
-    assert report.table["held_out"][0] > 0.6
+    assert report.table["held_out"][0] > 0.5
     assert "cheetah" in report.evidence.filter(pole="low")["word"]

@@ -67,7 +67,8 @@ def decision(
     )
     if len(few.scales) > MAX_SHOWN:
         raise InputError(f"A decision is read on at most {MAX_SHOWN} scales; ask for fewer.")
-    shares = algebra.shapley_shares(few.weights, offsets, gradients)
+    # A state moves from pole to pole along the axis. A fitted direction only reads how far.
+    shares = algebra.shapley_shares(few.axes, offsets, gradients)
     found = Decision(
         text=first,
         pair=second,

@@ -230,12 +230,16 @@ class SpaceBuilder:
         return np.array([fit.direction for fit in self._fitted(lists)])
 
     def _of_core(self, scale: Scale) -> _Direction | None:
-        """A core scale's poles are no mean of terms, so they lie opposite on its direction."""
         if not scale.core or self.method == "basis":
             return None
         name, sign = scale.core
-        direction = sign * unit(self.core.directions[self.core.names.index(name)])
-        return _Direction(scale, np.stack([-direction, direction]), direction)
+        row = self.core.names.index(name)
+        direction = unit(self.core.directions[row])
+        if self.core.has_aptness:
+            poles = self.core.poles[row] - self.terms.reference.mean
+        else:  # only the directions are at hand, so the poles lie opposite on them
+            poles = np.stack([-direction, direction])
+        return _Direction(scale, poles[::sign], sign * direction)
 
     def _fitted(self, scales: Sequence[Scale]) -> list[_Direction]:
         known = [(s, self._of_core(s) or self._fits.get(_identity(s))) for s in scales]

@@ -177,10 +177,13 @@ class ScaleRanker:
 
     def furthest_apart(self, count: int) -> list[int]:
         """The scales that set two vectors furthest apart, whether or not they describe either."""
-        if not self.space.selective:
+        if not (self.space.selective and self.space.core):
             return self.differing(count)
         gaps = self.scores[0] - self.scores[1]
-        return self._varied({r: abs(gaps[r]) for r in self.space.core_rows}, np.sign(gaps), count)
+        # A scale that the model reads poorly differs by chance as much as by meaning.
+        trust = np.maximum(list(self.space.core.agreement.values()), 0.01)
+        strengths = {row: abs(gaps[row]) * trust[row] for row in self.space.core_rows}
+        return self._varied(strengths, np.sign(gaps), count)
 
     @cached_property
     def _likeness(self) -> np.ndarray:

@@ -43,7 +43,7 @@ def _built(kind: str, builder: SpaceBuilder) -> tuple[store.Source, store.Stored
     if kind == "poles":
         return builder.source, builder.terms.stored(catalogue.pairs)
     if kind == "composites":
-        stored = builder.terms.stored(catalogue.built_in)
+        stored = builder.terms.stored(catalogue.built_in, compress=True)
         builder.terms.take(stored)
         agreement = {scale.name: builder.measure_agreement(scale) for scale in catalogue.built_in}
         return builder.source, store.Stored(stored.arrays, stored.info | {"agreement": agreement})

@@ -62,11 +62,13 @@ class TermVectors:
         self.reference = ReferenceStatistics.of(space)
         self._known.update(zip(space.info["terms"], space.arrays["offsets"], strict=True))
 
-    def stored(self, scales: Sequence[Scale], *, fresh: bool = True) -> store.Stored:
+    def stored(
+        self, scales: Sequence[Scale], *, fresh: bool = True, compress: bool = False
+    ) -> store.Stored:
         """The scales' vectors, by default `fresh` from the model, as the package ships them."""
         wanted = self.wanted(scales)
         offsets = self.embed(wanted) if fresh else np.array(list(self.find(wanted).values()))
-        return store.Stored(quantise(offsets), {"terms": list(wanted)})
+        return store.Stored(quantise(offsets, compress=compress), {"terms": list(wanted)})
 
     def take(self, stored: store.Stored) -> None:
         """Take vectors that `stored` made, except where a saved space has given its own."""

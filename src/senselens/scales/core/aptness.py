@@ -55,11 +55,11 @@ class _KernelRidge:
 
     def __init__(self, arrays: Arrays) -> None:
         self._coefficients = dequantise(arrays, "coefficients")
+        self._intercepts = arrays["intercepts"]
         self._base_rates, self._curve = arrays["base_rates"], arrays["calibration"]
 
     def predict(self, similarities: np.ndarray) -> PoleEstimates:
-        salience = np.broadcast_to(self._base_rates, (len(similarities), len(self._base_rates)))
-        salience = salience.copy()
+        salience = np.tile(self._intercepts, (len(similarities), 1))
         salience[:, self._base_rates > 0] += similarities @ self._coefficients.T
         salience = salience.reshape(len(salience), len(self._base_rates) // 2, 2)
         return PoleEstimates(np.interp(salience, _KNOTS, self._curve).astype(np.float32), salience)
@@ -74,12 +74,18 @@ class _KernelRidge:
         base_rates = targets.mean(axis=0)
         used = base_rates > 0
         centred = (targets - base_rates)[:, used]
+        typical = kernel.mean(axis=0)
         kernel[np.diag_indices_from(kernel)] += ridge
         rest = labels.folds != 0
         trial = solve(kernel[np.ix_(rest, rest)], centred[rest], assume_a="pos", overwrite_a=True)
         predicted = held_out[:, rest] @ trial + base_rates[used]
         coefficients = solve(kernel, centred, assume_a="pos", overwrite_a=True)
-        return quantise(coefficients.T, "coefficients") | {
+        rounded = quantise(coefficients.T, "coefficients", compress=True)
+        # Thousands of rounding errors add up to a bias for each pole, which the intercept cancels.
+        intercepts = base_rates.copy()
+        intercepts[used] += (coefficients.T - dequantise(rounded, "coefficients")) @ typical
+        return rounded | {
+            "intercepts": intercepts,
             "base_rates": base_rates,
             "calibration": _calibration(predicted, strengths[~rest][:, used] > 0),
         }
@@ -106,7 +112,9 @@ class VectorAptness:
         held_out = _similarity(in_sentence[data.labels.folds == 0], senses)
         fitted = _KernelRidge.fit(data.labels, _similarity(senses, senses), _VECTOR_RIDGE, held_out)
         return (
-            fitted | quantise(senses, "senses") | {"centre": data.centre, "projection": projection}
+            fitted
+            | quantise(senses, "senses", compress=True)
+            | {"centre": data.centre, "projection": projection}
         )
 
 
@@ -114,7 +122,8 @@ class SenseAptness:
     """What WordNet says: the poles of labelled senses with a like gloss or the same relatives."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self._features, self._owners = arrays["features"], arrays["owners"]
+        self._features = np.repeat(arrays["features"], arrays["counts"])
+        self._owners = arrays["owners"]
         self._weights = arrays["weights"].astype(np.float32)
         self._count = int(self._owners.max()) + 1
         self._regression = _KernelRidge(arrays)
@@ -133,14 +142,15 @@ class SenseAptness:
         owners = np.repeat(np.arange(len(described)), [len(each) for each in described])
         features = np.array([feature for each in described for feature in each], np.uint32)
         weights = np.array([weight for each in described for weight in each.values()])
-        _, columns, counts = np.unique(features, return_inverse=True, return_counts=True)
+        distinct, columns, counts = np.unique(features, return_inverse=True, return_counts=True)
         weights *= _rarity(counts[columns], len(described))
         weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
         matrix = csr_array((weights.astype(np.float32), (owners, columns)))
         kernel = (matrix @ matrix.T).toarray()
         order = np.argsort(features, kind="stable")
         return _KernelRidge.fit(labels, kernel, _SENSE_RIDGE, kernel[labels.folds == 0]) | {
-            "features": features[order],
+            "features": distinct,
+            "counts": counts.astype(np.uint16),
             "owners": owners[order].astype(np.uint16),
             "weights": weights[order].astype(np.float16),
         }

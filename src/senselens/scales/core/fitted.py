@@ -44,7 +44,7 @@ class FittedCore:
     def directions(self) -> np.ndarray:
         """Toward the high poles, in the order of `names`: (scales, width)."""
         if not self.embedder.together:
-            return self._stored.arrays["directions"]
+            return self._stored.arrays["directions"].astype(np.float32)
         if shipped := store.shipped(LAYERS_KIND, self.source | {"layers": "each"}):
             return dequantise(shipped.arrays, str(*self.embedder.layers))
 
@@ -57,6 +57,12 @@ class FittedCore:
     def agreement(self) -> dict[str, float]:
         """By scale, Spearman's correlation with the grades of words left out of the fit."""
         return dict(self._stored.info["agreement"])
+
+    @cached_property
+    def poles(self) -> np.ndarray:
+        """The mean vector of the senses at each pole: (scales, 2, width)."""
+        arrays = self._stored.arrays
+        return (dequantise(arrays, "poles") + arrays["centre"]).reshape(len(self.names), 2, -1)
 
     def adopt(self, names: list[str], directions: np.ndarray) -> None:
         """Take a saved space's directions, so that its scores outlast changes to the labels."""
@@ -92,7 +98,11 @@ class FittedCore:
         from senselens.scales.core.positions import held_out_agreement  # only a fit needs SciPy
 
         data = self.read()
-        arrays = VectorAptness.fit(data) | {"directions": self.fit_directions(data)}
+        directions = self.fit_directions(data)
+        # Only their proportions matter, and near 1 they cannot overflow in 16 bits.
+        directions /= np.maximum(np.abs(directions).max(axis=1, keepdims=True), 1e-30)
+        arrays = VectorAptness.fit(data) | {"directions": directions.astype(np.float16)}
+        arrays |= quantise(data.pole_means(), "poles", compress=True)
         agreement = dict(zip(core_rows(), held_out_agreement(data).tolist(), strict=True))
         return store.Stored(arrays, {"agreement": agreement})
 
@@ -122,7 +132,9 @@ def stored_by_layer(cores: Sequence[FittedCore]) -> store.Stored:
     """The directions of each single layer's core, as the package ships them."""
     arrays: dict[str, np.ndarray] = {}
     for core in cores:
-        arrays |= quantise(core.fit_directions(core.read()), str(*core.embedder.layers))
+        arrays |= quantise(
+            core.fit_directions(core.read()), str(*core.embedder.layers), compress=True
+        )
     return store.Stored(arrays)
 
 

@@ -94,6 +94,12 @@ class LabelledVectors:
     def means(self) -> np.ndarray:
         return (self.in_sentence + self.in_frame) / 2
 
+    def pole_means(self) -> np.ndarray:
+        """Offsets of each scale's senses below and above zero, by grade: (2 × scales, width)."""
+        grades = np.nan_to_num(self.labels.grades)
+        weights = np.maximum(np.stack([-grades, grades], axis=-1), 0).reshape(len(grades), -1) ** 2
+        return (weights / np.maximum(weights.sum(axis=0), 1e-9)).T @ self.means
+
     def context_covariance(self) -> np.ndarray:
         """How a vector varies with its sentence while the sense stays the same: (width, width)."""
         deviations = (self.in_sentence - self.in_frame) / 2
