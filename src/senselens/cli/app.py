@@ -1,5 +1,6 @@
 """The `senselens` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -65,6 +66,7 @@ def _senselens(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in one sentence and exit status 2."""
     gc.set_threshold(50_000)  # start-up makes many objects that all stay, and collects in vain
+    atexit.register(gc.freeze)  # the collections at exit would take a fifth of a short command
     # On a busy machine, PyTorch's threads would spin while the one they wait for has no core.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
