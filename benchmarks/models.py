@@ -95,6 +95,7 @@ def first_use(data: Path, model: str, every: Every = 1, cache: Path | None = Non
         subprocess.run([*command, "--model", model], check=True)
         first = time.perf_counter() - started, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         lens, uses = Lens(model), natural_uses(data, SENTENCES // every)
+        lens.embed(uses[:50])  # the first batches compile kernels
         clocks = time.perf_counter(), time.process_time()
         lens.embed(uses)
         embedding = time.perf_counter() - clocks[0], time.process_time() - clocks[1]
