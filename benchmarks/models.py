@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +25,6 @@ from senselens.arrays import unit
 from senselens.definitions.evaluation import accuracy
 from senselens.encoder import read_vectors
 from senselens.lexicon.tagged import read_tagged
-from senselens.scales.scale import Scale
 
 app = typer.Typer(add_completion=False)
 Every = Annotated[int, typer.Option(help="Take only every so many items, to save time.")]
@@ -37,7 +35,7 @@ SENTENCES = 2000
 def ratings(data: Path, models: list[str], every: Every = 1, half: str = "test") -> None:
     """The built-in scales against the Glasgow Norms, on bare words outside their lists.
 
-    With --every, the lists and the reference sample are thinned too, which lowers every figure.
+    With --every, the reference sample is thinned too.
     """
     print(f"{'Spearman':<48}", *(name[:5].ljust(5) for name in DIMENSIONS), "mean")
     cache = store.cache_dir()
@@ -49,7 +47,7 @@ def ratings(data: Path, models: list[str], every: Every = 1, half: str = "test")
             os.environ["SENSELENS_CACHE"] = str(cache / f"every-{every}")
         rated, scales = glasgow(data, lens)[half], lens.catalogue.named(DIMENSIONS)
         vectors = without_context(lens, [term for term in rated if term.is_bare][::every])
-        space = lens.builder().build([_thinned(scale, every) for scale in scales])
+        space = lens.builder().build(scales)
         found = [
             agreement(weights, outside(vectors, [scale]), rated, dimension)
             for dimension, (scale, weights) in enumerate(zip(scales, space.weights, strict=True))
@@ -101,11 +99,6 @@ def first_use(data: Path, model: str, every: Every = 1, cache: Path | None = Non
         embedding = time.perf_counter() - clocks[0], time.process_time() - clocks[1]
     for clock, one, other in zip(("wall", "processor"), first, embedding, strict=True):
         print(f"{clock}: {one:.0f} s against {other * every:.1f} s, {one / other / every:.1f}×")
-
-
-def _thinned(scale: Scale, every: int) -> Scale:
-    low, high = (replace(pole, terms=pole.terms[::every]) for pole in scale.poles.values())
-    return Scale(scale.name, low, high)
 
 
 if __name__ == "__main__":
