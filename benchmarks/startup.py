@@ -38,8 +38,12 @@ def measure(command: list[str]) -> tuple[float, float]:
         return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9
 
 
-def main(rounds: int = 5) -> None:
-    runs = [{name: measure(command) for name, command in COMMANDS.items()} for _ in range(rounds)]
+def main(rounds: int = 5, precision: str = "auto") -> None:
+    commands = {
+        name: command + ["--precision", precision] * (name in ("explain", "compare"))
+        for name, command in COMMANDS.items()
+    }
+    runs = [{name: measure(command) for name, command in commands.items()} for _ in range(rounds)]
     times = {name: statistics.median(run[name][0] for run in runs) for name in COMMANDS}
     for name, took in times.items():
         ratio = took / times["load with transformers"]

@@ -29,7 +29,7 @@ class NativeProduct:
         with self._lock:
             if not self._weight.is_mkldnn:
                 self._tokens_seen += len(codes)
-                if self._tokens_seen <= _FEW_TOKENS:
+                if self._tokens_seen <= _FEW_TOKENS and _has_fast_int_mm():
                     return torch._int_mm((codes ^ ZERO).view(torch.int8), self._weight.T).float()
                 self._weight = torch.ops.onednn.qlinear_prepack(self._weight, None)
         operands = codes, 1.0, ZERO, self._weight, _SCALE, _ZERO_POINT, None
@@ -49,6 +49,11 @@ class PlainProduct:
                 (part @ weight.T).int() for part, weight in zip(inputs, self._parts, strict=True)
             ]
         return sum(sums[1:], sums[0]).float()
+
+
+def _has_fast_int_mm() -> bool:
+    """Otherwise torch multiplies in a plain loop."""
+    return bool(torch.backends.mkldnn.enabled) and torch.cpu._is_vnni_supported()
 
 
 @cache

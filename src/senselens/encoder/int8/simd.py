@@ -227,6 +227,7 @@ def _raw(kind: Any, argument: Any) -> int:
 
 
 def _compiled(code: str) -> Any:
+    binding.check_jit_execution()
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
