@@ -56,7 +56,7 @@ def select(
     table = None if corpus is None else open_table(corpus, expect=(*TEXT, *WORD))
     builder, space = lens.builder(), lens.space(scales)
     if merge is not None:
-        groups = similar_groups(space.poles, merge)
+        groups = similar_groups(_comparable_poles(space), merge)
         space = builder.build([_merged(space, group) for group in groups])
     usage = _by_reference(builder, space) if table is None else _by_corpus(builder, space, table)
     kept = np.flatnonzero(usage.uses >= min_uses)
@@ -66,8 +66,15 @@ def select(
         kept = kept[largest_variances(usage.variances[kept], variance)]
     if orthogonality is not None:
         first = int(usage.variances[kept].argmax())
-        kept = kept[by_orthogonality(space.axes[kept], orthogonality, first=first)]
+        axes = np.diff(_comparable_poles(space)[kept], axis=1)[:, 0]
+        kept = kept[by_orthogonality(axes, orthogonality, first=first)]
     return [space.scales[row] for row in kept]
+
+
+def _comparable_poles(space: Space) -> np.ndarray:
+    """Core scales are compared by direction, since their poles average many of the same senses."""
+    is_core = np.array([bool(scale.core) for scale in space.scales])[:, None, None]
+    return np.where(is_core, np.stack([-space.weights, space.weights], axis=1), space.poles)
 
 
 def _merged(space: Space, group: list[tuple[int, bool]]) -> Scale:
