@@ -36,7 +36,7 @@ def reference_sample(
     The uses are the dictionary's examples or, where it has too few, random lines of words.
     Fewer `examples` give the start of the same sample.
     """
-    shown = _examples(encoder, dictionary, pooling)
+    shown = sample_examples(encoder, dictionary, pooling)
     if pooling == "target":
         drawn = list(islice(shown, examples or EXAMPLES))
     else:  # most examples are fragments, and a whole text is not
@@ -67,8 +67,8 @@ def _shuffled(count: int) -> np.ndarray:
     return np.random.RandomState(0).permutation(count)
 
 
-def _examples(
-    encoder: Encoder, dictionary: Dictionary, pooling: str
+def sample_examples(
+    encoder: Encoder, dictionary: Dictionary, pooling: str = "target"
 ) -> Iterator[tuple[Sense, Use]]:
     """One example each of randomly chosen concepts."""
     for concept in _shuffled(dictionary.size):

@@ -8,6 +8,7 @@ from senselens.definitions import Ranking
 from senselens.definitions.matchers import adapter, untrained
 from senselens.encoder import Encoder
 from senselens.lexicon.dictionary import open_dictionary
+from senselens.reference_sample import sample_examples
 from senselens.text.uses import Use
 
 TEXTS = ["The [bank] is big.", "They [waved] at the man.", "A cold [bank].", "Good [money]."]
@@ -136,9 +137,8 @@ def test_another_model_reaches_the_shipped_keys_through_a_cached_adapter(
     assert read.rank("A [zork].").open
 
     matcher = read.definer.matcher
-    shown = adapter._examples(encoder, wordnet, matcher.sense_keys.shipped)
-    uses, concepts = zip(*islice(shown, 60), strict=True)
-    cosines = matcher.queries(*read.read(*uses)) @ matcher.index(build=False).keys(list(concepts)).T
+    senses, uses = zip(*islice(sample_examples(encoder, wordnet), 60), strict=True)
+    cosines = matcher.queries(*read.read(*uses)) @ matcher.keys(senses).T
     assert cosines.diagonal().mean() > cosines.mean() + 0.05
 
     monkeypatch.delattr(adapter, "_fit")

@@ -3,7 +3,7 @@
 It is fitted on first use, from WordNet's own examples and definitions, and cached.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,18 +16,15 @@ from senselens.definitions.matchers.standardise import standardise
 from senselens.definitions.matchers.towers import LENGTH
 from senselens.definitions.templates import read_templates
 from senselens.encoder import Encoder, read_vectors
-from senselens.lexicon.dictionary import Dictionary, open_dictionary
-from senselens.lexicon.examples import concept_examples
-from senselens.reference_sample import sees_context
+from senselens.lexicon.dictionary import open_dictionary
+from senselens.reference_sample import EXAMPLES, sample_examples
 from senselens.text.uses import Use
 
 MIN_WIDTH = LENGTH
 """A narrower model cannot fill the keys' space, and keeps the untrained matcher."""
-EXAMPLES = 4300
 TEMPLATES = 700
 
 _LAYERS = 3
-_MIN_WORDS = 4
 _RIDGE = 2.0  # times the number of inputs
 
 
@@ -42,7 +39,7 @@ class Adapter:
     """The mean of what `read_templates` gives: (2, layers, width)."""
     weights: np.ndarray
     """(2, layers * width, length): to the trained space, and to the gloss space."""
-    key_mean: np.ndarray
+    intercepts: np.ndarray
 
     def trained_queries(self, uses: Sequence[Use], states: np.ndarray) -> np.ndarray:
         return self._project(standardise(states, self.moments), 0)
@@ -61,15 +58,11 @@ class Adapter:
 
     def _project(self, inputs: np.ndarray, space: int) -> np.ndarray:
         flat = inputs.reshape(len(inputs), self.weights.shape[1])
-        return unit(flat @ self.weights[space] + self.key_mean[space])
+        return unit(flat @ self.weights[space] + self.intercepts[space])
 
 
 def load_adapter(encoder: Encoder, layers: Sequence[int], shipped: ShippedKeys) -> Adapter:
-    """An encoder's upper layers are read, as the default model's are.
-
-    Decoders differ in where they tell senses apart, so theirs are three of `layers`.
-    """
-    layers = layers if encoder.causal else encoder.layers()
+    """Of more than three layers, three that are evenly spread are read."""
     places = np.linspace(0, len(layers) - 1, min(_LAYERS, len(layers))).round().astype(int)
     read = tuple(layers[place] for place in places)
     source = {"layers": read, "examples": EXAMPLES}
@@ -79,8 +72,10 @@ def load_adapter(encoder: Encoder, layers: Sequence[int], shipped: ShippedKeys) 
 
 def _fit(encoder: Encoder, layers: Sequence[int], shipped: ShippedKeys) -> store.Stored:
     wordnet = open_dictionary()
-    uses, shown = zip(*islice(_examples(encoder, wordnet, shipped), EXAMPLES), strict=True)
-    states = read_vectors(encoder, uses, layers, label="Fitting definitions to this model").vectors
+    # The scales read the same sample, so whichever comes second finds its states in the cache.
+    senses, uses = zip(*islice(sample_examples(encoder, wordnet), EXAMPLES), strict=True)
+    label = "Fitting definitions to this model"
+    states = read_vectors(encoder, uses, layers, label=label, cache=encoder.samples).vectors
     defined = np.random.RandomState(1).permutation(shipped.gloss_concepts)[:TEMPLATES]
     templates = read_templates(encoder, list(map(wordnet.members, defined)), layers)
 
@@ -89,33 +84,28 @@ def _fit(encoder: Encoder, layers: Sequence[int], shipped: ShippedKeys) -> store
     of_templates = ((templates - template_mean) / moments[1]).reshape(-1, *states.shape[1:])
     inputs = np.nan_to_num(np.concatenate([standardise(states, moments), of_templates]))
     inputs = inputs.reshape(len(inputs), -1)
-    concepts = np.concatenate([shown, np.repeat(defined, 2)])
-    keys = np.hstack(
-        [shipped.trained.keys(concepts), shipped.gloss.keys(shipped.gloss_rows(concepts))]
+    concepts = np.concatenate([[sense.concept for sense in senses], np.repeat(defined, 2)])
+    rows = shipped.gloss_rows(concepts)
+    weights, intercepts = zip(
+        _ridge(inputs, shipped.trained.keys(concepts)),
+        _ridge(inputs[rows >= 0], shipped.gloss.keys(rows[rows >= 0])),
+        strict=True,
     )
-    key_mean = keys[: len(uses)].mean(axis=0)
-    gram = inputs.T @ inputs
-    gram[np.diag_indices_from(gram)] += _RIDGE * len(gram)
-    weights = np.linalg.solve(gram, inputs.T @ (keys - key_mean))
     return store.Stored(
         {
             "moments": moments,
             "template_mean": template_mean,
-            "weights": np.stack(np.hsplit(weights, 2)),
-            "key_mean": key_mean.reshape(2, LENGTH),
+            "weights": np.stack(weights),
+            "intercepts": np.stack(intercepts),
         }
     )
 
 
-def _examples(
-    encoder: Encoder, wordnet: Dictionary, shipped: ShippedKeys
-) -> Iterator[tuple[Use, int]]:
-    """The longest example of randomly chosen concepts that SemCor tags, whose keys are surest."""
-    for concept in np.random.RandomState(0).permutation(shipped.gloss_concepts).tolist():
-        members = wordnet.members(concept)
-        if members[0].examples and any(sense.count for sense in members):
-            uses = [use for _, use in concept_examples(wordnet, concept)]
-            usable = [use for use in uses if sees_context(encoder, use, "target")]
-            longest = max(usable, key=lambda use: len(use.text), default=None)
-            if longest and len(longest.text.split()) >= _MIN_WORDS:
-                yield longest, concept
+def _ridge(inputs: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and the intercept."""
+    centre, key_mean = inputs.mean(axis=0), keys.mean(axis=0)
+    centred = inputs - centre
+    gram = centred.T @ centred
+    gram[np.diag_indices_from(gram)] += _RIDGE * len(gram)
+    weights = np.linalg.solve(gram, centred.T @ (keys - key_mean))
+    return weights, key_mean - centre @ weights
