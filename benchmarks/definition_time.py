@@ -1,14 +1,22 @@
-"""The time that definitions add to embedding, in bulk."""
+"""The CPU time that definitions add to embedding, in bulk."""
 
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import typer
 
-from benchmarks.data import natural_uses, seconds
+from benchmarks.data import natural_uses
 from senselens import Lens
 from senselens.encoder import read_vectors
 from senselens.settings import DEFAULT_MODEL
+
+
+def seconds(job: Callable[[], object]) -> float:
+    started = time.process_time()
+    job()
+    return time.process_time() - started
 
 
 def main(data: Path, sentences: int = 2000, model: str = DEFAULT_MODEL) -> None:

@@ -1,5 +1,7 @@
 """The joint matcher on the real default model: rare senses, other dictionaries and `unlisted`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -142,3 +144,9 @@ def test_a_saved_matcher_keeps_its_own_probabilities(reader, lens, wordnet):
     assert ranking.unlisted is None
     assert "hot dog" not in {d.lemma for d in ranking.definitions}
     assert sum(d.probability for d in ranking.definitions) == pytest.approx(1)
+
+
+def test_a_later_wordnet_gets_the_shipped_keys_by_its_sense_keys(on_glossary, wordnet):
+    sense, matcher = wordnet.sense("bank.n.02"), on_glossary.definer.matcher
+    later = replace(sense, source="oewn.xml", concept=0)
+    assert matcher.keys([later]) == pytest.approx(matcher.keys([sense]))

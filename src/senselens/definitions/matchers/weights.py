@@ -47,7 +47,7 @@ SENSE_WEIGHTS = {
 }
 """The softmax over a use's listed senses."""
 
-ADAPTER_SHIFTS = {"count": -0.12, "number": -0.25}
+ADAPTER_SHIFTS = {"count": 0.1, "number": -0.25}
 """An adapter's cosines are less sure, so the priors weigh more. Set on SemEval-2007 for RoBERTa."""
 
 UNLISTED_SHARE = 0.03
