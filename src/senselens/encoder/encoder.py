@@ -305,12 +305,12 @@ class Encoder:
         """Windows, longest first, in batches of at most so many tokens, padding included."""
         while len(order):
             if self.packed:
-                count = np.searchsorted(lengths[order[:tokens]].cumsum(), tokens, side="right")
+                count = int(np.searchsorted(lengths[order[:tokens]].cumsum(), tokens, side="right"))
             else:
                 count = 1 if self._batching == "single" else tokens // lengths[order[0]]
             if self._batching == "equal":
-                count = np.count_nonzero(lengths[order[:count]] == lengths[order[0]])
-            batch, order = np.split(order, [max(1, int(count))])
+                count = int(np.count_nonzero(lengths[order[:count]] == lengths[order[0]]))
+            batch, order = np.split(order, [max(1, count)])
             yield batch.tolist()
 
     def _too_big(self) -> ModelError:

@@ -121,6 +121,8 @@ class PackedPass:
 
     def __call__(self, batch: Batch, layers: Sequence[int]) -> torch.Tensor:
         """The states of the batch's rows: (rows, layers, width)."""
+        if not len(batch.rows):
+            return self._positions.new_empty(0, len(layers), self._positions.shape[1])
         attend = self._steps.attention(batch, self._head_width)
         hidden, rows = rounded_up(self._embed(batch)), rounded_up(batch.rows)
         states = {0: hidden[rows]}

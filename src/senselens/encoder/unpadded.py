@@ -97,7 +97,7 @@ class _Prepared(torch.nn.Module):
             for part in (linear.weight, linear.bias)
         )
         assert weight is not None
-        self.forward = Linear(weight, bias).__call__  # type: ignore[method-assign]
+        self.forward = Linear(weight, bias).__call__
 
 
 def _keep_input(number: int, layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:

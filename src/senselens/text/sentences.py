@@ -17,7 +17,8 @@ def in_its_sentence(text: str, start: int, end: int, language: str, *, around: i
     reach = _REACH * (1 + around)
     offset = max(0, start - reach)
     near, last = text[offset : end + reach], 0
-    starts, ends = [0], []
+    starts = [0]
+    ends: list[int] = []
     for sentence in sentencex.segment(language, near):
         last = near.find(sentence, last) + len(sentence)
         if last <= start - offset:

@@ -10,7 +10,7 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import torch
 from llvmlite import binding, ir
@@ -23,8 +23,6 @@ _FLOATS, _INTEGERS, _BYTES = (
 )
 _builder: ContextVar[Any] = ContextVar("builder")
 
-V = TypeVar("V", bound="_Value")
-
 
 class _Value:
     type: Any
@@ -33,13 +31,13 @@ class _Value:
         self.code = code
 
     @classmethod
-    def of(cls: "type[V]", value: "V | float | Sequence[float]") -> V:
+    def of(cls, value: "_Value | float | Sequence[float]") -> Self:
         return value if isinstance(value, cls) else cls(ir.Constant(cls.type, value))
 
-    def _emit(self: V, instruction: str, other: "V | float") -> V:
+    def _emit(self, instruction: str, other: "_Value | float") -> Self:
         return type(self)(getattr(_builder.get(), instruction)(self.code, self.of(other).code))
 
-    def _call(self: V, intrinsic: str, *others: "V | float") -> V:
+    def _call(self, intrinsic: str, *others: "_Value | float") -> Self:
         builder, operands = _builder.get(), [self, *map(self.of, others)]
         signature = ir.FunctionType(self.type, [self.type] * len(operands))
         function = builder.module.declare_intrinsic(f"llvm.{intrinsic}", fnty=signature)
@@ -127,8 +125,7 @@ class _Array(_Value):
     element: Any
     dtype: torch.dtype
 
-    def __add__(self: V, offset: Index | int) -> V:
-        assert isinstance(self, _Array)
+    def __add__(self, offset: Index | int) -> Self:
         offsets = [Index.of(offset).code]
         return type(self)(_builder.get().gep(self.code, offsets, source_etype=self.element))
 

@@ -42,7 +42,8 @@ class Int8Linear:
         outputs, self._width = weight.shape
         self._block = math.gcd(self._width, _BLOCK)
         zeros = _floats(self._width).zero_()
-        self._centre, self._balance = (zeros, zeros + 1) if calibration is None else calibration
+        self._centre = zeros if calibration is None else calibration[0]
+        self._balance = zeros + 1 if calibration is None else calibration[1]
         codes, scales = self._quantise(weight, zeros, 1 / self._balance, zero=0)
         kind = products.NativeProduct if products.is_native() else products.PlainProduct
         self._product = kind(codes.view(torch.int8))
