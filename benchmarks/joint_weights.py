@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.definition_sets import phrase_uses, rare_uses, todays_uses
 from senselens.arrays import softmax, unit
 from senselens.definitions.matchers import joint
-from senselens.definitions.matchers.joint import Evidence, JointMatcher
+from senselens.definitions.matchers.joint import GroupEvidence, JointMatcher
 from senselens.definitions.matchers.keys import KeyPair, with_examples
 from senselens.definitions.matchers.weights import SENSE_WEIGHTS, UNLISTED_SHARE, UNLISTED_WEIGHTS
 from senselens.definitions.splits import dictionary_examples, split_uses
@@ -54,7 +54,7 @@ SAME_MEANING = 0.75
 class Case:
     """One use's evidence, and which of its candidates are right."""
 
-    evidence: Evidence
+    evidence: GroupEvidence
     right: np.ndarray
 
 
@@ -223,7 +223,7 @@ def fit_senses(
     return dict(zip(names, (fixed + whitening @ found).tolist(), strict=True))
 
 
-def only(evidence: Evidence, kept: np.ndarray) -> Evidence:
+def only(evidence: GroupEvidence, kept: np.ndarray) -> GroupEvidence:
     """The evidence as it would be if the dictionary listed only some of the senses."""
     group, rows = evidence.group, np.flatnonzero(kept)
     group = replace(
@@ -234,7 +234,7 @@ def only(evidence: Evidence, kept: np.ndarray) -> Evidence:
     )
     known = [evidence.in_wordnet[row] for row in rows]
     cosines = evidence.trained[:, rows], evidence.gloss[:, rows], evidence.centrality[rows]
-    return Evidence(group, known, evidence.synonyms[rows], *cosines, evidence.rivals)
+    return GroupEvidence(group, known, evidence.synonyms[rows], *cosines, evidence.rivals)
 
 
 def fitting(simulation: Simulation, case: Case) -> np.ndarray:
@@ -243,7 +243,7 @@ def fitting(simulation: Simulation, case: Case) -> np.ndarray:
     return (keys @ keys[case.right].T).max(axis=1) >= SAME_MEANING
 
 
-def without_rare_senses(simulation: Simulation, cases: Sequence[Case]) -> list[Evidence]:
+def without_rare_senses(simulation: Simulation, cases: Sequence[Case]) -> list[GroupEvidence]:
     """Uses of rare senses, with those senses removed. Dictionaries seldom lack a common one."""
     found = []
     for case in (case for case in cases if case.right.any()):
@@ -255,7 +255,7 @@ def without_rare_senses(simulation: Simulation, cases: Sequence[Case]) -> list[E
 
 def glossaries(
     simulation: Simulation, real: Sequence[Case], made: Sequence[Case]
-) -> Iterator[tuple[Evidence, bool]]:
+) -> Iterator[tuple[GroupEvidence, bool]]:
     """Each use with a random share of its senses listed, and whether the right one is missing."""
     random = np.random.default_rng(0)
     for known, case in zip(real, made, strict=True):
@@ -268,7 +268,7 @@ def glossaries(
             yield only(evidence, kept), not (kept & fitting(simulation, known)).any()
 
 
-def as_glossary(cases: Sequence[Case], *, listed: bool) -> list[Evidence]:
+def as_glossary(cases: Sequence[Case], *, listed: bool) -> list[GroupEvidence]:
     """Uses as a glossary of only the supplement's senses has them, with or without theirs."""
     found = []
     for case in cases:
@@ -282,7 +282,7 @@ def as_glossary(cases: Sequence[Case], *, listed: bool) -> list[Evidence]:
 
 
 def fit_unlisted(
-    sets: Sequence[tuple[float, bool, Sequence[Evidence]]], sense_weights: dict[str, float]
+    sets: Sequence[tuple[float, bool, Sequence[GroupEvidence]]], sense_weights: dict[str, float]
 ) -> dict[str, float]:
     """Logistic regression on sets of uses, each with its total weight and its label."""
     rows, labels, weights = [], [], []
@@ -347,7 +347,7 @@ def main(data: Path) -> None:
     for name, (_, own) in sets.items():
         print(f"{name}: {accuracy(own[:2000], weights):.1f}")
 
-    def evidence(name: str) -> list[Evidence]:
+    def evidence(name: str) -> list[GroupEvidence]:
         return [case.evidence for case in sets[name][1] if case.right.any()]
 
     listed = list(glossaries(simulation, real, all_made))

@@ -37,7 +37,7 @@ Features = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class GroupEvidence:
     """All that is known about one group's candidates. Cosines are (rows, senses)."""
 
     group: CandidateGroup
@@ -61,7 +61,7 @@ class Evidence:
         queries: KeyPair,
         keys: KeyPair,
         rivals: np.ndarray,
-    ) -> "Evidence":
+    ) -> "GroupEvidence":
         trained, gloss = queries.trained @ keys.trained.T, queries.gloss @ keys.gloss.T
         own = slice(group.own or None)
         # A phrase's template would have to be read for most texts, so it gets a neutral value.
@@ -110,7 +110,7 @@ class JointMatcher:
 
     def evidence(
         self, dictionary: Dictionary, uses: Sequence[Use], queries: KeyPair
-    ) -> Iterator[Evidence]:
+    ) -> Iterator[GroupEvidence]:
         groups = candidate_groups(dictionary, uses, modifiers=True)
         sizes = self.sense_keys.shipped.sizes
         for first in range(0, len(groups), GROUPS_AT_ONCE):
@@ -122,7 +122,7 @@ class JointMatcher:
             for group in some:
                 start, end = end, end + len(group.senses)
                 known = [self.sense_keys.in_wordnet(sense) for sense in group.senses]
-                yield Evidence.of(
+                yield GroupEvidence.of(
                     group,
                     known,
                     np.array([sizes[sense.concept] if sense else 1 for sense in known], int),
@@ -143,7 +143,7 @@ class JointMatcher:
         return self.sense_keys.shipped.trained.keys(np.array(sorted(lacking), int))
 
 
-def sense_features(evidence: Evidence) -> Features:
+def sense_features(evidence: GroupEvidence) -> Features:
     """The features that `SENSE_WEIGHTS` describes. Each broadcasts to (rows, senses)."""
     group, trained, gloss = evidence.group, evidence.trained, evidence.gloss
     made, count = _made_and_count(evidence)
@@ -187,7 +187,7 @@ def sense_features(evidence: Evidence) -> Features:
     return features
 
 
-def unlisted_features(evidence: Evidence, probabilities: np.ndarray) -> Features:
+def unlisted_features(evidence: GroupEvidence, probabilities: np.ndarray) -> Features:
     """The features that `UNLISTED_WEIGHTS` describes. Each broadcasts to (rows,)."""
     made, count = _made_and_count(evidence)
     fits = probabilities * evidence.trained
@@ -236,7 +236,7 @@ def joint_matcher(
     return JointMatcher(keys, projection, trained, weights)
 
 
-def _made_and_count(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+def _made_and_count(evidence: GroupEvidence) -> tuple[np.ndarray, np.ndarray]:
     """For each sense, whether its keys were made, and the logarithm of its SemCor count plus 1."""
     made = np.array([sense is None for sense in evidence.in_wordnet])
     return made, np.log1p([sense.count if sense else 0 for sense in evidence.in_wordnet])

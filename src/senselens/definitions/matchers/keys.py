@@ -109,7 +109,7 @@ class SenseKeys:
         with self._lock:
             if (rare := with_gloss & (known >= 0) & (rows < 0)).any():
                 keys[1, rare] = self._rare_gloss_keys(known[rare].tolist())
-            if len(new := np.flatnonzero(known < 0)):
+            if new := np.flatnonzero(known < 0).tolist():
                 keys[:, new] = self._made_keys([senses[at].concept for at in new]).swapaxes(0, 1)
         return KeyPair(*keys)
 

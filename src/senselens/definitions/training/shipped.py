@@ -59,7 +59,7 @@ def build_gloss_keys(encoder: Encoder) -> None:
     axes = np.linalg.eigh(glosses.T @ glosses).eigenvectors[:, -LENGTH:].astype(np.float16)
     inputs, keys = key_inputs(templates, moments), matcher.concepts.keys(concepts)
     gram = inputs.T @ inputs + RIDGE * np.eye(inputs.shape[1], dtype=np.float32)
-    arrays = Index.of(glosses @ axes).arrays("gloss") | {
+    arrays: dict[str, np.ndarray] = Index.of(glosses @ axes).arrays("gloss") | {
         "concepts": concepts.astype(np.int32),
         "sizes": np.bincount([sense.concept for sense in wordnet.all_senses()]).astype(np.uint8),
         "template_moments": moments,
