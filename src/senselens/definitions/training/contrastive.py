@@ -49,7 +49,7 @@ _HALFWAY_USES = 4
 
 
 @dataclass(frozen=True)
-class TrainingSet:
+class ContrastiveSet:
     """The training uses as arrays, from which each epoch samples its batches."""
 
     concepts: np.ndarray
@@ -61,7 +61,7 @@ class TrainingSet:
     """Sampling probability per epoch, which keeps frequent words from dominating."""
 
     @classmethod
-    def of(cls, dictionary: Dictionary, uses: Sequence[Tagged]) -> "TrainingSet":
+    def of(cls, dictionary: Dictionary, uses: Sequence[Tagged]) -> "ContrastiveSet":
         concepts = np.full((len(uses), _RIVALS), -1, np.int32)
         for row, tagged in zip(concepts, uses, strict=True):
             use = tagged.use
@@ -131,7 +131,7 @@ def train_towers(
         torch.default_generator.manual_seed(seed)  # This leaves the GPUs' seeds alone.
         towers = Towers(reference.uses, gloss.width, features.shape[1]).to(encoder.device)
     if len(train):
-        training_set = TrainingSet.of(dictionary, split.part(train))
+        training_set = ContrastiveSet.of(dictionary, split.part(train))
         config = TrainingConfig(
             epochs=epochs,
             batches=training_set.batches,
@@ -176,7 +176,7 @@ def _readout(encoder: Encoder, split: Split, states: np.ndarray, rows: np.ndarra
 def _loss(
     encoder: Encoder,
     towers: Towers,
-    training_set: TrainingSet,
+    training_set: ContrastiveSet,
     features: torch.Tensor,
     states: np.ndarray,
     rows: np.ndarray,
