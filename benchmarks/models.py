@@ -32,19 +32,21 @@ SENTENCES = 2000
 
 
 @app.command()
-def ratings(data: Path, models: list[str], every: Every = 1, half: str = "test") -> None:
+def ratings(
+    data: Path, models: list[str], every: Every = 1, examples: int = 0, half: str = "test"
+) -> None:
     """The built-in scales against the Glasgow Norms, on bare words outside their lists.
 
-    With --every, the reference sample is thinned too.
+    --examples makes the reference sample smaller, which hardly bears on a correlation.
     """
     print(f"{'Spearman':<48}", *(name[:5].ljust(5) for name in DIMENSIONS), "mean")
     cache = store.cache_dir()
-    reference_sample.EXAMPLES //= every
+    reference_sample.EXAMPLES = examples or reference_sample.EXAMPLES
     for model in models:
         os.environ["SENSELENS_CACHE"] = str(cache)
         lens = Lens(model)
-        if every > 1:  # a thinned sample must not pass for the real one later
-            os.environ["SENSELENS_CACHE"] = str(cache / f"every-{every}")
+        if examples:  # a smaller sample must not pass for the real one later
+            os.environ["SENSELENS_CACHE"] = str(cache / f"examples-{examples}")
         rated, scales = glasgow(data, lens)[half], lens.catalogue.named(DIMENSIONS)
         vectors = without_context(lens, [term for term in rated if term.is_bare][::every])
         space = lens.builder().build(scales)
