@@ -132,7 +132,7 @@ def scales_typical_of(words: Collection[str]) -> set[str]:
 def embed_labels(embedder: "Embedder", labels: Labels) -> LabelledVectors:
     """The labelled senses that the model can read. If one reading fails, the other stands in."""
     uses = labels.sentences + _neutral_uses(embedder, labels.senses)
-    vectors = embedder.sample(uses, "Building the core scales")
+    vectors = embedder(uses, "Building the core scales")
     vectors[[not embedder.sees_context(use) for use in uses]] = np.nan
     first, second = np.split(vectors, 2)
     first, second = (np.where(np.isnan(a), b, a) for a, b in ((first, second), (second, first)))
