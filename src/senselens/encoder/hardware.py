@@ -57,4 +57,4 @@ def float_precision(device: torch.device) -> str:
 
 def batch_tokens(device: torch.device) -> int:
     """Tokens a batch: what stays in a processor's cache, or what keeps a GPU busy."""
-    return {"cuda": 65_536, "mps": 8192}.get(device.type, 2048)
+    return {"cuda": 65_536, "mps": 8192}.get(device.type, 512 * min(torch.get_num_threads(), 4))
