@@ -34,9 +34,8 @@ def watched_page(browser, *, refusals=False, **options):
             faults.append(request.url)
 
     with browser.new_context(**options) as context:
-        page = context.new_page()
-        page.on("console", logged)
-        page.on("request", requested)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        yield page
+        context.on("console", logged)
+        context.on("request", requested)
+        context.on("weberror", lambda failure: faults.append(str(failure.error)))
+        yield context.new_page()
     assert faults == []

@@ -25,6 +25,11 @@ _LONGEST_SILENCE = 60.0
 logger = logging.getLogger("senselens")
 _showing = ContextVar("showing", default=False)
 
+OnStep = Callable[[str, int, int], None]
+"""Told a bar's label, how many of its steps are done, and of how many."""
+_listener: ContextVar[OnStep | None] = ContextVar("listener", default=None)
+_outer: ContextVar["_Relay | None"] = ContextVar("outer", default=None)
+
 
 def notice(message: str) -> None:
     """Tell the user something that bears on a result."""
@@ -53,6 +58,55 @@ class _Lines:
             print(f"{self._label}: {count} after {seconds:,.0f} s", file=sys.stderr, flush=True)
 
 
+class _Relay:
+    """A bar that goes to a listener. Bars inside it fill the time between its own steps."""
+
+    def __init__(self, listener: OnStep, label: str, total: int) -> None:
+        self._listener, self._label, self._total = listener, label, total
+        self._done = self._told = 0
+
+    def advance(self, steps: int) -> None:
+        self._done += steps
+        self._tell(self._done)
+
+    def inner(self, total: int) -> Callable[[int], None]:
+        share, done = min(1.0, (self._total - self._done) / max(total, 1)), 0
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            done += steps
+            self._tell(self._done + int(share * done))
+
+        return advance
+
+    def _tell(self, done: int) -> None:
+        self._told = min(max(self._told, done), self._total)
+        self._listener(self._label, self._told, self._total)
+
+
+@contextmanager
+def listening(listener: OnStep) -> Iterator[None]:
+    """Send this thread's progress to `listener` in place of bars. Its errors end the work."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def _relayed(listener: OnStep, label: str | None, total: int) -> Iterator[Callable[[int], None]]:
+    if outer := _outer.get():
+        yield outer.inner(total)
+        return
+    relay = _Relay(listener, label or "", total)
+    token = _outer.set(relay)
+    try:
+        yield relay.advance
+    finally:
+        _outer.reset(token)
+
+
 @contextmanager
 def progress(label: str | None, total: int | None) -> Iterator[Callable[[int], None]]:
     """Show a bar with rate and time left, and yield the function that advances it.
@@ -60,6 +114,10 @@ def progress(label: str | None, total: int | None) -> Iterator[Callable[[int], N
     Where standard error is a file, it gets plain lines. Nothing shows without a label, or inside
     another bar.
     """
+    if listener := _listener.get():
+        with _relayed(listener, label, total or 0) as advance:
+            yield advance
+        return
     if label is None or _showing.get():
         yield lambda steps: None
         return

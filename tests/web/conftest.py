@@ -1,10 +1,14 @@
+import socket
+import threading
 import time
 
 import pytest
+import uvicorn
 from fastapi.testclient import TestClient
 
 from senselens import Lens
 from senselens.web.app import create_app
+from tests.browser import chromium, watched_page
 
 SCALES = "low,high\nbad,good\ncold,hot\nsmall,big\nsad,happy\nweak,strong\nslow,fast\ndark,light\n"
 
@@ -48,9 +52,39 @@ def passes(small_lens, monkeypatch):
     """Collects the windows of each pass of the model."""
     seen, run = [], small_lens.encoder.run
 
-    def counted(windows, *rest):
+    def counted(windows, *rest, **options):
         seen.extend([windows] * bool(windows))
-        return run(windows, *rest)
+        return run(windows, *rest, **options)
 
     monkeypatch.setattr(small_lens.encoder, "run", counted)
     return seen
+
+
+@pytest.fixture(scope="module")
+def address(small_lens):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(create_app(small_lens), log_level="warning"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(browser, address):
+    with watched_page(browser, base_url=address) as opened:
+        yield opened
+
+
+@pytest.fixture
+def refused_page(browser, address):
+    """A page whose requests may fail."""
+    with watched_page(browser, base_url=address, refusals=True) as opened:
+        yield opened

@@ -1,56 +1,15 @@
-"""The four tasks, in Chromium. Console errors and requests to other hosts fail every test."""
+"""The three views, in Chromium. Console errors and requests to other hosts fail every test."""
 
-import socket
-import threading
+import re
 from urllib.parse import urlencode
 
 import polars as pl
-import pytest
-import uvicorn
 from playwright.sync_api import expect
 
-from senselens.web.app import create_app
-from tests.browser import chromium, watched_page
+from tests.browser import watched_page
+from tests.web.actions import button, download, expect_command, make_scale, word
 
-expect.set_options(timeout=60_000)
 MARKUP = "<img src=x>"
-
-
-@pytest.fixture(scope="module")
-def address(small_lens):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(small_lens), log_level="warning"))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
-
-
-@pytest.fixture
-def page(browser, address):
-    with watched_page(browser, base_url=address) as opened:
-        yield opened
-
-
-def word(page, text):
-    return page.locator("#words").get_by_role("button", name=text, exact=True).first
-
-
-def expect_command(page, text, view="word"):
-    expect(page.locator(f"#{view}-command pre")).to_contain_text(text)
-
-
-def download(page, label):
-    with page.expect_download() as saved:
-        page.get_by_label(label).first.click()
-    return saved.value.path()
 
 
 def test_click_or_drag_over_a_typed_text(page, small_lens):
@@ -93,7 +52,7 @@ def test_pin_a_use_and_slide_through_the_layers(page):
     page.goto("/#" + urlencode({"text": "A huge wave", "span": "[7,11]"}))
     page.get_by_role("button", name="Pin to compare").click()
     page.get_by_label("Type or paste a text").fill("A friendly [wave]")
-    expect_command(page, "compare 'A huge [wave]' 'A friendly [wave]'")
+    expect_command(page, 'compare "A huge [wave]" "A friendly [wave]"')
     expect(page.locator("#pins li").first).to_contain_text("likely")
 
     page.get_by_role("slider", name="Layer").fill("3")
@@ -116,7 +75,7 @@ def test_find_a_scale_and_make_one(page):
     page.goto("/#view=scales")
     page.get_by_role("searchbox").fill("noisy")
     page.locator("#found li", has_text="noisy").first.get_by_role("button").click()
-    page.get_by_label("Name").fill(MARKUP)
+    page.get_by_label("Name", exact=True).fill(MARKUP)
     page.get_by_role("button", name="Make and check").click()
     expect(page.locator("#check")).to_contain_text("of words left out find their pole")
     expect(page.locator("#check tbody tr")).to_have_count(32)
@@ -138,6 +97,7 @@ def test_upload_a_table_and_read_a_point(page, tmp_path):
         page.get_by_role("button", name="Choose a file").click()
     chooser.value.set_files(tmp_path / "mine.csv")
     page.get_by_label("Words to read").fill("wave")
+    page.get_by_label("Group by").select_option("era")
     page.get_by_role("checkbox", name="cold – hot").uncheck()
     page.get_by_role("button", name="Score the table").press("Enter")
     expect(page.get_by_role("heading", name="30 uses by era")).to_be_visible()
@@ -190,6 +150,7 @@ def test_long_names_leave_a_phone_room_for_the_points(browser, address, tmp_path
         page.goto("/#view=table")
         expect(page.locator("#drop")).to_be_visible()
         page.get_by_label("Table file").set_input_files(tmp_path / "mine.csv")
+        page.get_by_label("Group by").select_option("place")
         page.get_by_role("checkbox", name="cold – hot").uncheck()
         page.get_by_role("button", name="Score the table").click()
         expect(page.locator("#contrast-chart svg")).to_be_visible()
@@ -208,5 +169,40 @@ def test_what_goes_wrong_is_said_and_can_be_put_right(browser, address):
         page.get_by_role("button", name="Remove nonsense").click()
         expect(page.locator("#scales-chart svg")).to_be_visible()
         expect(page.get_by_role("alert")).to_have_count(0)
-        page.goto("/#view=table&table=gone")
-        expect(page.get_by_role("alert")).to_contain_text("no longer kept")
+
+
+def test_up_and_down_move_by_line(page):
+    page.goto("/#" + urlencode({"text": "one wave\nbig bank", "span": "[4,8]"}))
+    word(page, "wave").press("ArrowDown")
+    expect(word(page, "bank")).to_be_focused()
+    page.keyboard.press("ArrowUp")
+    expect(word(page, "wave")).to_have_attribute("aria-pressed", "true")
+
+
+def test_words_take_colours_and_scales_say_what_they_mean(page, small_lens):
+    page.goto("/#" + urlencode({"text": "A huge wave", "span": "[7,11]", "scales": '["bad:good"]'}))
+    page.get_by_label("Colour the words").select_option("bad:good")
+    for reading, label in (("word", "The word"), ("framing", "Its framing")):
+        button(page, label).click()
+        score = small_lens.explain("A [huge] wave", scales="bad:good", reading=reading).scales[0]
+        shown = re.compile(re.escape(f"{abs(score.score):.3f}"[:3]))
+        expect(word(page, "huge")).to_have_attribute("title", shown)
+    expect_command(page, "--reading framing")
+    page.get_by_text("What these scales mean").press("Enter")
+    expect(page.get_by_text(score.high_definition)).to_be_visible()
+
+
+def test_browse_a_theme_and_improve_a_scale_by_clicks(page):
+    page.goto("/#view=scales")
+    page.get_by_label("Or a theme").select_option("size and shape")
+    expect(page.locator("#found")).to_contain_text("light – heavy")
+    make_scale(page, "mood", "sad, gloomy, blue, zzglum", "happy, cheerful, glad")
+    page.get_by_label("Sense of blue").select_option("blue.n.01")
+    expect(page.locator("#low")).to_have_value(re.compile("blue.n.01"))
+    page.get_by_label("Example of zzglum").fill("He was zzglum all day.")
+    page.keyboard.press("Tab")
+    expect(page.locator("#check")).to_contain_text("Read from your example")
+    page.locator(".suggested button").first.click()
+    expect(page.locator("#check tbody tr")).to_have_count(8)
+    exported = pl.read_csv(download(page, "Download scales.csv"))
+    assert "He was [zzglum] all day." in exported["example"]

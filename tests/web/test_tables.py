@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from senselens.web import jobs, pacing, uploads
+from senselens.web import jobs, uploads
 
 SCALES = ["bad:good", "cold:hot"]
 ROWS = [f"{at:03},{'ab'[at % 2]},A {'big ' * at}[wave] hit." for at in range(40)]
@@ -22,17 +22,20 @@ def start(client, table=TABLE, **order):
 
 @pytest.fixture
 def held(monkeypatch):
-    """Holds jobs after their first piece until `go` is set."""
+    """Holds jobs after their first batch until `go` is set."""
     reached, go = threading.Event(), threading.Event()
-    pieces = pacing._pieces
+    listening = jobs.listening
 
-    def slowly(uses, size):
-        for piece in pieces(uses, size):
-            yield piece
-            reached.set()
-            go.wait()
+    def slowly(pause):
+        def step(stage, done, total):
+            pause(stage, done, total)
+            if done and stage == "Reading rows":
+                reached.set()
+                go.wait()
 
-    monkeypatch.setattr(pacing, "_pieces", slowly)
+        return listening(step)
+
+    monkeypatch.setattr(jobs, "listening", slowly)
     yield reached, go
     go.set()
 
@@ -44,7 +47,12 @@ def test_a_table_is_described_under_its_bare_name(client):
     found = client.get(f"/api/tables/{key}").json()
     assert (found["name"], found["rows"], found["text_column"]) == ("Uses.CSV", 42, "text")
     assert found["has_targets"]
-    assert found["columns"][1] == {"name": "source", "values": 2}
+    assert found["columns"][1] == {
+        "name": "source",
+        "values": 2,
+        "kind": "text",
+        "groups": ["a", "b"],
+    }
     assert found["preview"][0] == ["000", "a", "A [wave] hit."]
     client.delete(f"/api/tables/{key}")
     assert client.get(f"/api/tables/{key}").status_code == 404
@@ -56,8 +64,10 @@ def test_a_table_is_described_under_its_bare_name(client):
         {"by": "source"},
         {"terms": ["hit", "big"], "by": "source", "unit": "id"},
         {"whole_text": True},
+        {"by": "source", "reference": "b", "reading": "word", "trend": "id"},
+        {"by": "source", "study": "senses"},
     ],
-    ids=["targets", "terms", "whole texts"],
+    ids=["targets", "terms", "whole texts", "trend", "senses"],
 )
 def test_the_downloads_are_what_the_shown_commands_write(client, run, order, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -68,6 +78,15 @@ def test_the_downloads_are_what_the_shown_commands_write(client, run, order, tmp
         assert run(*words[1:]).code == 0
         download = client.get(f"/api/jobs/{job}/files/{words[-1]}").content
         assert_frame_equal(pl.read_csv(download), pl.read_csv(words[-1]), abs_tol=1e-3)
+
+
+def test_the_default_reading_and_result_are_those_of_contrast(client, small_lens, tmp_path):
+    (tmp_path / "uses.csv").write_text(TABLE)
+    expected = small_lens.contrast(tmp_path / "uses.csv", by="source", scales=SCALES)
+    status = client.finished(start(client, by="source"))
+    assert status["reading"] == expected.record["reading"] == "framing"
+    found = pl.DataFrame(status["tables"]["contrast"]["rows"]).select("difference", "ci_low")
+    assert_frame_equal(found, expected.table.select(found.columns), abs_tol=1e-3)
 
 
 def test_uses_of_one_text_count_once_whatever_its_column_is_called(client):
@@ -112,7 +131,7 @@ def test_a_running_job_tells_its_progress_lets_clicks_through_and_stops(client, 
     reached.wait()
     status = client.get(f"/api/jobs/{job}").json()
     assert status["state"] == "running"
-    assert 0 < status["done"] < status["total"] == 41
+    assert 0 < status["done"] <= status["total"] == 42
     assert client.answer("explain", text="A [wave]")["target"] == "wave"
     assert client.get(f"/api/jobs/{job}/files/scores.csv").status_code == 409
 

@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from senselens import Lens, Use
+from senselens import Use
 from senselens.text.targets import locate
+from senselens.web import commands
 from senselens.web.bodies import Options
 from senselens.web.explorer import Explorer
 
@@ -76,8 +77,10 @@ def test_many_clients_get_the_answers_of_one(client, small_lens):
         {"uses": [WAVE, BANK], "layer": 0},
         {"uses": [WAVE, BANK, RIVER]},
         {"uses": [WAVE], "scales": [MOOD, "bad:good"]},
+        {"uses": [{"text": "A [wave] and a [bank]", "start": 3, "end": 7}]},
+        {"uses": [WAVE, BANK], "reading": "framing"},
     ],
-    ids=["quoting", "layer", "pair", "three", "own scale"],
+    ids=["quoting", "layer", "pair", "three", "own scale", "two pairs", "framing"],
 )
 def test_the_shown_command_gives_the_same_scores(client, run, view, tmp_path, monkeypatch):
     scene = client.answer("view", **view)
@@ -97,10 +100,35 @@ def test_several_uses_get_as_many_scales_as_one(client):
     assert len(client.answer("view", uses=[BANK] * 7 + [WAVE])["explanations"][0]["scales"]) == 5
 
 
-def test_a_text_with_brackets_of_its_own_gets_python(client):
-    scene = client.answer("view", uses=[{"text": "It's a wave [sic]", "word": "wave"}])
-    found = eval(scene["command"].splitlines()[-1], {"Lens": Lens, "Use": Use})
-    assert scene["explanations"] == rounded([use.to_dict() for use in found])
+@pytest.mark.parametrize("reading", ["word", "framing"])
+def test_colours_are_the_scores_of_each_word(client, small_lens, reading):
+    spans = [(0, 3), (15, 19)]
+    uses = [Use(TEXT, *span) for span in spans]
+    expected = small_lens.explain_all(uses, scales="bad:good", reading=reading)
+    found = client.answer("colours", text=TEXT, spans=spans, scale="bad:good", reading=reading)
+    assert found == rounded([use.scales[0].score for use in expected])
+
+
+def test_on_windows_a_command_needs_only_double_quotes(client, monkeypatch):
+    monkeypatch.setattr(commands, "_IS_WINDOWS", True)
+    plain, odd = (
+        client.answer("view", uses=[{"text": text}])["command"]
+        for text in ("It's a [wave] & more", 'A "[wave]" of 5% $HOME!')
+    )
+    assert plain.startswith('senselens explain "It\'s a [wave] & more"')
+    assert odd.count('"') == 2
+    assert not set(odd) & set("%$!")
+
+
+def test_a_doubt_and_a_layer_stay_in_a_saved_figure(client):
+    uses = [{"text": "A [zzgrowl] hit."}, WAVE]
+    scene = client.answer("view", uses=uses, layer=2)
+    assert "dictionary" in scene["doubts"][0]
+    assert (
+        "layer 2 alone" in client.post("/api/view/scales.svg", json={"uses": uses, "layer": 2}).text
+    )
+    lines = scene["charts"]["layers"]["vconcat"][0]["layer"][-1]["data"]["values"]
+    assert {row["use"][0] for row in lines} == {"A", "B"}
 
 
 def test_a_figure_is_a_download(client):

@@ -61,7 +61,9 @@ class Summary:
         reasons = "; ".join(f"{n:,} {why}" for why, n in self.statuses.items() if why != OK)
         if not self.ok:
             raise InputError(f"No row has a result ({reasons or 'no uses'}); {self._advice()}.")
-        if reasons:
+        if reasons and terms:  # a row may hold many uses, so the two do not add up
+            notice(f"{self.ok:,} uses have a result. Without one: {reasons}.")
+        elif reasons:
             total = sum(self.statuses.values())
             notice(f"{self.ok:,} of {total:,} rows have a result. The others: {reasons}.")
         for note, count in self.notes.items():

@@ -11,6 +11,7 @@ import polars as pl
 from senselens import corpus
 from senselens.corpus.shards import ColumnRoles
 from senselens.corpus.terms import CATEGORY_SEPARATOR, count_forms, read_terms, report_forms
+from senselens.corpus.uses import UNMATCHED
 from senselens.errors import InputError
 from senselens.lexicon.dictionary import Dictionary
 from senselens.progress import notice
@@ -151,7 +152,9 @@ class GroupedUses:
                 f"No row can be used ({reasons or 'there are none'}); each needs a group, and a "
                 "target in [brackets], in a word column, or from `word` or `terms`."
             )
-        if reasons:
+        if UNMATCHED in counts:  # a row may hold many uses, so the two do not add up
+            notes.add(f"{kept:,} uses take part. Left out: {reasons}.")
+        elif reasons:
             things = "rows" if self.frame["template"].has_nulls() else "filled templates"
             notes.add(f"{kept:,} of {total:,} {things} take part. The others: {reasons}.")
 

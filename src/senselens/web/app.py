@@ -4,7 +4,7 @@ import asyncio
 import mimetypes
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,22 @@ from starlette.requests import ClientDisconnect
 
 from senselens.errors import SenselensError
 from senselens.lens import Lens
+from senselens.scales.catalogue import ALL, CORE
+from senselens.scales.composites import BUILT_IN, SPELLINGS
+from senselens.scales.core.table import core_rows
 from senselens.version import __version__
 from senselens.views import page
 from senselens.views.chart import Spec
 from senselens.views.theme import COLOURS, DARK
-from senselens.web.bodies import MAX_BODY_BYTES, MAX_SCALES
+from senselens.web.bodies import (
+    MAX_BODY_BYTES,
+    MAX_COLOURED,
+    MAX_NAME,
+    MAX_SCALES,
+    MAX_TERMS,
+    MAX_TEXT,
+    MAX_WORDS,
+)
 from senselens.web.explorer import Explorer
 from senselens.web.guards import Guards
 from senselens.web.jobs import Jobs
@@ -42,10 +53,21 @@ class About:
     """Those whose mean the scales read."""
     scales: list[str]
     """The names of the scales to offer first."""
-    max_scales: int
-    max_uses: int
-    max_upload_bytes: int
-    dark_theme: Spec
+    own_scales: list[str]
+    """Those of the file that the server was started with."""
+    themes: list[str]
+    """Of the core scales."""
+    has_framing: bool
+    taken_names: tuple[str, ...] = (*BUILT_IN, *SPELLINGS, ALL, CORE)
+    max_scales: int = MAX_SCALES
+    max_uses: int = COLOURS
+    max_upload_bytes: int = MAX_BYTES
+    max_text: int = MAX_TEXT
+    max_name: int = MAX_NAME
+    max_words: int = MAX_WORDS
+    max_terms: int = MAX_TERMS
+    max_coloured: int = MAX_COLOURED
+    dark_theme: Spec = field(default_factory=lambda: DARK)
     """The charts' Vega-Lite configuration for a dark page."""
 
 
@@ -83,7 +105,10 @@ def create_app(lens: Lens, *, hosts: Collection[str] = ()) -> FastAPI:
         offered = lens.catalogue.own or lens.catalogue.named()
         names = [scale.name for scale in offered[:MAX_SCALES]]
         model = lens.encoder.name, lens.encoder.depth, list(lens.layers)
-        return About(__version__, *model, names, MAX_SCALES, COLOURS, MAX_BYTES, DARK)
+        own = [scale.name for scale in lens.catalogue.own]
+        themes = dict.fromkeys(row["theme"] for row in core_rows().values())
+        shown = list(themes) if lens.catalogue.has_core else []
+        return About(__version__, *model, names, own, shown, lens.method != "basis")
 
     @app.get("/vega.js", include_in_schema=False)
     def vega() -> Response:

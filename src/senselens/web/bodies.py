@@ -1,6 +1,6 @@
 """What a request may say. No field is ever taken for a file or a model."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,8 +11,11 @@ MAX_TEXT = 100_000
 MAX_SCALES = 24
 MAX_WORDS = 100
 MAX_TERMS = 5000
+MAX_NAME = 200
+MAX_COLOURED = 200
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+Reading = Literal["word", "framing"]
 
 
 class Body(BaseModel):
@@ -25,6 +28,8 @@ class Words(Body):
     name: Name
     low: tuple[Name, ...] = Field(min_length=1, max_length=MAX_WORDS)
     high: tuple[Name, ...] = Field(min_length=1, max_length=MAX_WORDS)
+    examples: tuple[tuple[Name, str], ...] = Field(default=(), max_length=2 * MAX_WORDS)
+    """Pairs of a word and a sentence that shows its meaning."""
 
 
 Scales = Annotated[tuple[Name | Words, ...], Field(max_length=MAX_SCALES)]
@@ -46,6 +51,8 @@ class Options(Body):
     top: int = Field(default=5, ge=1, le=100)
     open: bool = False
     """Search the whole dictionary, not only the word's entry."""
+    reading: Reading = "word"
+    """The word as it is meant here, or what the sentence says of it."""
 
 
 class Explain(Options, Target):
@@ -64,12 +71,33 @@ class View(Options):
     """Read the scales in this layer alone, and add the chart of all layers."""
 
 
+class Colours(Body):
+    text: str = Field(max_length=MAX_TEXT)
+    spans: tuple[tuple[int, int], ...] = Field(min_length=1, max_length=MAX_COLOURED)
+    """The start and end of each word."""
+    scale: Name | Words
+    reading: Reading = "word"
+    layer: int | None = Field(default=None, ge=0)
+
+
 class Check(Body):
     scale: Name | Words
 
 
 class Chosen(Body):
     scales: Scales = Field(min_length=1)
+
+
+class Export(Chosen):
+    format: Literal["csv", "xlsx"] = "csv"
+
+
+class SenseName(Body):
+    """The sense that one of a word's clusters is to count for."""
+
+    lemma: Name
+    cluster: Name
+    sense: Name
 
 
 class Order(Chosen):
@@ -83,4 +111,19 @@ class Order(Chosen):
     by: Name | None = None
     """The column whose groups are compared."""
     unit: Name | None = None
-    """The column whose values count once each, such as the author."""
+    """The column whose values count once each, such as the author. Found unless given."""
+    study: Literal["scales", "senses"] = "scales"
+    reading: Reading | None = None
+    """By default framing where the groups share their words, and else the word."""
+    reference: Name | None = None
+    """The group that the others are compared with."""
+    covariates: tuple[Name, ...] = Field(default=(), max_length=MAX_SCALES)
+    """Columns to hold equal. With any, or with `trend`, the study is a regression."""
+    trend: Name | None = None
+    """A column of dates or numbers, along which each group gets a slope."""
+    inventory: tuple[SenseName, ...] = Field(default=(), max_length=MAX_TERMS)
+    """For a study of senses. Clusters that are given one name merge."""
+
+    @property
+    def predictors(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.by, self.trend, *self.covariates])))

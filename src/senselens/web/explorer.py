@@ -1,8 +1,10 @@
 """One lens, shared among requests that come at the same time."""
 
+import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,18 +18,28 @@ from senselens.results import Comparison, Explanation, LayerScores
 from senselens.scales.files.read import read_scales
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
-from senselens.text.targets import locate
+from senselens.text.targets import find_uses, fold, locate, quote
 from senselens.text.uses import Use
 from senselens.web.batcher import Batcher, Result
-from senselens.web.bodies import Options, Scales, Target, Words
+from senselens.web.bodies import Colours, Options, Scales, Target, Words
 from senselens.web.notices import gathered
 
 CACHE_BYTES = 256 * 2**20
 _KEPT = 64
 _MAX_SHOWN = 100
+_PLACE = re.compile(r"^In the scales[,:]\s*|\brow \d+: ")
 
 Click = tuple[Sequence[Use], Callable[[np.ndarray], Any]]
 """Uses, and what makes the answer from their states: (uses, layers, width)."""
+
+
+@dataclass(frozen=True)
+class Coloured:
+    scores: list[float]
+    low: str
+    high: str
+    is_standard: bool
+    """Whether the scores are in standard deviations."""
 
 
 class Explorer:
@@ -54,18 +66,31 @@ class Explorer:
     def explain(
         self, uses: Sequence[Use], options: Options, layer: int | None = None
     ) -> list[Explanation]:
-        explainer = self._explainer(options.scales, options.top, options.open, layer)
+        explainer = self._explainer(_plain(options), layer)
         return self._through(explainer, explainer.explain, uses)
 
     def compare(
         self, uses: Sequence[Use], options: Options, layer: int | None = None
     ) -> Comparison:
-        explainer = self._explainer(options.scales, options.top, options.open, layer)
+        explainer = self._explainer(_plain(options), layer)
         return self._through(explainer, explainer.compare, uses)
 
     def across_layers(self, use: Use, scales: Scales) -> LayerScores:
         spaces, method = self._layer_spaces(scales), self.lens.method
         return self.clicks(([use], lambda states: LayerScores.of(use, states[0], spaces, method)))
+
+    def colours(self, body: Colours) -> Coloured:
+        """Many words of one text on one scale."""
+        explainer = self._explainer(Options(scales=(body.scale,), reading=body.reading), body.layer)
+        uses = [Use(body.text, start, end) for start, end in body.spans]
+        uses = find_uses(uses, self.lens.dictionary.forms)
+        if explainer.framing:
+            vectors = explainer.framing.vectors(uses, strict=True).vectors
+        else:
+            layers = list(explainer.scale_layers)
+            vectors = self.clicks((uses, lambda states: states[:, layers].mean(axis=1)))
+        scale, scores = explainer.space.scales[0], explainer.space.scores(vectors)[:, 0].tolist()
+        return Coloured(scores, scale.low.label, scale.high.label, explainer.method != "basis")
 
     def _through(
         self,
@@ -76,7 +101,9 @@ class Explorer:
         def finish(states: np.ndarray) -> Result:
             return read(uses, states[:, explainer.layers])
 
-        if explainer.open:  # the first search may index the dictionary, and no click must wait
+        # The first search may index the dictionary, the first framing fits a map, and no click
+        # must wait for either.
+        if explainer.open or explainer.framing:
             return finish(self.clicks((uses, lambda states: states)))
         return self.clicks((uses, finish))
 
@@ -95,6 +122,9 @@ class Explorer:
     def _find_scales(self, asked: Scales) -> list[Scale]:
         if not asked:
             return []
+        names = Counter(fold(each.name) for each in set(asked) if isinstance(each, Words))
+        for name in (name for name, count in names.items() if count > 1):
+            raise InputError(f"Two different scales are called {quote(name)}; rename one.")
         with gathered():  # answers name the senses that were taken
             scales = self.lens.catalogue.named([self._made(scale) for scale in asked])
         if len(scales) > _MAX_SHOWN:
@@ -104,11 +134,30 @@ class Explorer:
     def _made(self, scale: str | Words) -> str | Scale:
         if isinstance(scale, str):
             return scale
-        poles = {scale.name: {"low": scale.low, "high": scale.high}}
-        return read_scales(poles, self.lens.catalogue.dictionary)[0]
+        for word in sorted(set(map(fold, scale.low)) & set(map(fold, scale.high))):
+            raise InputError(f"{quote(word)} stands in both poles; take it out of one.")
+        examples = {fold(word): sentence for word, sentence in scale.examples}
+        low, high = (
+            [{"word": word, "example": examples.get(fold(word), "")} for word in pole]
+            for pole in (scale.low, scale.high)
+        )
+        try:
+            poles = {scale.name: {"low": low, "high": high}}
+            return read_scales(poles, self.lens.catalogue.dictionary)[0]
+        except InputError as error:  # its words are in no file, and so in no rows
+            raise InputError(_PLACE.sub("", str(error))) from error
 
-    def _build_explainer(self, asked: Scales, top: int, open: bool, layer: int | None) -> Explainer:
-        explainer = Explainer.of(self.lens, self.scales(asked) or None, top=top, open=open)
+    def _build_explainer(self, options: Options, layer: int | None) -> Explainer:
+        asked, reading = options.scales, options.reading
+        if layer is not None and reading != "word":
+            raise InputError("The explorer reads single layers only for the word itself.")
+        explainer = Explainer.of(
+            self.lens,
+            self.scales(asked) or None,
+            reading=reading,
+            top=options.top,
+            open=options.open,
+        )
         if layer is None:
             return explainer
         layers = self.lens.encoder.layers(layer)
@@ -119,3 +168,8 @@ class Explorer:
             return self.lens.builder().at_layers(
                 self.scales(asked), self.lens.encoder.layers("all")
             )
+
+
+def _plain(options: Options) -> Options:
+    """Without the texts of a request, so that requests share an explainer."""
+    return Options(**{name: getattr(options, name) for name in Options.model_fields})

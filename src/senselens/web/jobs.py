@@ -2,19 +2,19 @@
 
 import logging
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from fastapi import HTTPException
 
 from senselens.errors import SenselensError
-from senselens.tables import Table
+from senselens.progress import OnStep, listening
 from senselens.web.bodies import Order
 from senselens.web.explorer import Explorer
 from senselens.web.notices import with_controls
 from senselens.web.outcome import Outcome, work_out
 from senselens.web.shelf import Shelf
+from senselens.web.uploads import Upload
 
 MAX_UNFINISHED = 4
 _GIVE_WAY_SECONDS = 0.5
@@ -22,9 +22,10 @@ _GIVE_WAY_SECONDS = 0.5
 
 @dataclass
 class Job:
-    """`done` and `total` count uses. It has ended once it has an `outcome` or an `error`."""
+    """`done` and `total` count the steps of a `stage`. It ends with an `outcome` or an `error`."""
 
     started: bool = False
+    stage: str = ""
     done: int = 0
     total: int = 0
     outcome: Outcome | None = None
@@ -40,21 +41,22 @@ class Jobs:
     _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     _room: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MAX_UNFINISHED))
 
-    def start(self, table: Table, order: Order) -> str:
+    def start(self, upload: Upload, order: Order) -> str:
         """The new job's key."""
         self.explorer.scales(order.scales)  # a wrong name is refused before it waits its turn
         if not self._room.acquire(blocking=False):
             raise HTTPException(429, "Too many tables are waiting; try again when one is done.")
         job = Job()
         key = self.shelf.put(job)
-        self._thread.submit(self._run, job, table, order, self._pause(key, job))
+        self._thread.submit(self._run, job, upload, order, self._pause(key, job))
         return key
 
-    def _run(self, job: Job, table: Table, order: Order, pause: Callable[[int, int], None]) -> None:
+    def _run(self, job: Job, upload: Upload, order: Order, pause: OnStep) -> None:
         try:
-            pause(0, 0)
+            pause("", 0, 0)
             job.started = True
-            job.outcome = work_out(self.explorer, table, order, pause)
+            with listening(pause):
+                job.outcome = work_out(self.explorer, upload, order)
         except SenselensError as error:
             job.error = with_controls(str(error))
         except Exception:
@@ -63,11 +65,13 @@ class Jobs:
         finally:
             self._room.release()
 
-    def _pause(self, key: str, job: Job) -> Callable[[int, int], None]:
-        def pause(steps: int, total: int) -> None:
+    def _pause(self, key: str, job: Job) -> OnStep:
+        """What follows each batch of the model: it tells progress, and lets clicks through."""
+
+        def pause(stage: str, done: int, total: int) -> None:
             if key not in self.shelf:
                 raise SenselensError("The run was stopped.")
-            job.done, job.total = min(job.done + steps, total), total
+            job.stage, job.done, job.total = stage, done, total
             self.explorer.clicks.wait_until_idle(_GIVE_WAY_SECONDS)
 
         return pause

@@ -1,12 +1,15 @@
 """Hand notices to the request that caused them, and not to the server's terminal."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import fields
 
 from senselens.errors import respell
 from senselens.progress import logger
+from senselens.settings import Settings
 
 _CONTROLS = {
     "Lens(scales=...)": "the Scales page",
@@ -15,8 +18,17 @@ _CONTROLS = {
     "text_column": "“Texts”",
     "word": "“What to read”",
     "terms": "“What to read”",
+    "whole_text": "“What to read”",
     "open": "“Search the whole dictionary”",
+    "scales": "“Scales”",
+    "sheet": "“Sheet”",
+    "reading": "“Reading”",
+    "reference": "“Compare with”",
+    "on": "“Trend over” and “Hold equal”",
+    "inventory": "“Merge or rename senses”",
 }
+_SETTINGS = {field.name for field in fields(Settings)}
+_TWICE = re.compile(r"(“[^”]+”)(?:,| or| and) \1")
 
 _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
@@ -34,11 +46,15 @@ def gathered() -> Iterator[list[str]]:
 
 
 def with_controls(message: str) -> str:
-    """The message with the page's controls in place of Python's arguments.
+    """The message with the page's controls in place of Python's arguments."""
+    message = message.replace("with senselens scales search", "on the Scales page")
+    return _TWICE.sub(r"\1", respell(message, _control))
 
-    An option that the page lacks belongs to the command that started the server.
-    """
-    return respell(message, lambda name: _CONTROLS.get(name, "--" + name.replace("_", "-")))
+
+def _control(option: str) -> str:
+    """An option that the page lacks is named with the place where it can be given."""
+    where = "senselens serve’s" if option in _SETTINGS else "the command line’s"
+    return _CONTROLS.get(option, f"{where} --{option.replace('_', '-')}")
 
 
 def _divert(record: logging.LogRecord) -> bool:

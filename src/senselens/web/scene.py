@@ -6,10 +6,12 @@ from itertools import zip_longest
 from senselens.results import Comparison, Explanation
 from senselens.text.uses import Use
 from senselens.views.chart import Chart, Spec
-from senselens.views.charts import chart, lines
+from senselens.views.charts import chart, lines, parts
+from senselens.views.charts.profiles import doubt
 from senselens.web import commands
 from senselens.web.bodies import View
 from senselens.web.explorer import Explorer
+from senselens.web.scale_facts import ScaleFacts, facts_of
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Scene:
     charts: dict[str, Spec]
     """Vega-Lite, under `scales` and, where a layer was asked for, `layers`."""
     command: str
+    doubts: list[str]
+    """For each use, why its likeliest definition may not be its meaning, or an empty string."""
+    scales: list[ScaleFacts]
+    """Those that the chart shows."""
 
 
 def scene(explorer: Explorer, view: View) -> Scene:
@@ -34,17 +40,28 @@ def scene(explorer: Explorer, view: View) -> Scene:
     if len(uses) == 2:
         both = pairs[0] if view.layer is None else explorer.compare(uses, view, view.layer)
         explanations, drawn = [both.first, both.second], chart(both)
+        shown = [each.scale for each in both.scales]
     else:
         explanations = explorer.explain(uses, view, view.layer)
-        drawn = chart(explanations)
+        drawn, shown = chart(explanations), [each.scale for each in explanations[-1].scales]
     charts: dict[str, Chart] = {"scales": drawn}
     if view.layer is not None:
-        charts["layers"] = lines.layers(explorer.across_layers(uses[-1], view.scales), view.layer)
+        charts["scales"] = parts.remarked(
+            drawn, f"The scales are read in layer {view.layer} alone."
+        )
+        first, *others = (explorer.across_layers(use, view.scales) for use in uses)
+        charts["layers"] = (
+            lines.compared_layers([first, *others], view.layer)
+            if others
+            else lines.layers(first, view.layer)
+        )
     return Scene(
         explanations,
         [pair.same_sense_probability for pair in pairs],
         {name: each.spec for name, each in charts.items()},
         commands.for_view(explorer.lens, uses, view),
+        list(map(doubt, explanations)),
+        facts_of(explorer.lens, explorer.scales(view.scales or tuple(shown))),
     )
 
 

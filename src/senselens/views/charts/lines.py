@@ -1,5 +1,7 @@
 """Values along a sequence: scores over layers, and sense shares over time."""
 
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,17 +26,55 @@ def layers(result: LayerScores, at: int | None = None) -> Chart:
     """With `at`, a band marks that layer."""
     scales = result.scales[:COLOURS]
     names = parts.distinct(map(parts.span_of, scales))
-    rows = [
-        {"layer": layer, "value": score, "scale": name, "score": parts.signed(score)}
-        for scale, name in zip(scales, names, strict=True)
-        for layer, score in enumerate(scale.scores)
+    profiles = {name: scale.scores for name, scale in zip(names, scales, strict=True)}
+    return parts.finish(
+        _by_layer(profiles, "scale", result, at) | {"height": 220},
+        f"“{parts.short(result.target, 40)}” across layers",
+        parts.excerpt(result.text, result.start, result.end, 150),
+        _first_scales(result),
+    )
+
+
+def compared_layers(results: Sequence[LayerScores], at: int | None = None) -> Chart:
+    """A panel for each scale, in which each use keeps its letter and its colour."""
+    names = [
+        f"{letter}: {parts.excerpt(use.text, use.start, use.end, 72)}"
+        for letter, use in zip(ascii_uppercase, results, strict=False)
     ]
-    depth = len(scales[0].scores) - 1
+    panels = [
+        _by_layer(
+            {name: use.scales[row].scores for name, use in zip(names, results, strict=True)},
+            "use",
+            results[0],
+            at,
+        )
+        | {"height": 130, "title": parts.titled(parts.span_of(scale)) | {"fontSize": 13}}
+        for row, scale in enumerate(results[0].scales[:COLOURS])
+    ]
+    title = f"{len(results)} uses across layers"
+    return parts.finish({"vconcat": panels, "spacing": 20}, title, _first_scales(results[0]))
+
+
+def _first_scales(result: LayerScores) -> str:
+    return f"The first {COLOURS} of {len(result.scales)} scales." * (len(result.scales) > COLOURS)
+
+
+def _by_layer(
+    profiles: Mapping[str, Sequence[float]], field: str, result: LayerScores, at: int | None
+) -> Spec:
+    """A line for each profile. `field` says what their names stand for."""
+    rows = [
+        {"layer": layer, "value": score, field: name, "score": parts.signed(score)}
+        for name, scores in profiles.items()
+        for layer, score in enumerate(scores)
+    ]
+    depth = len(result.scales[0].scores) - 1
     x = parts.number("layer", (-0.4, depth + 0.4), "Layer (0 is the embeddings)")
     x["axis"] |= {"tickCount": min(depth, 12), "tickMinStep": 1}
-    domain = parts.with_zero(np.array([scale.scores for scale in scales]))
-    position = {"x": x, "y": parts.number("value", domain, f"Score ({parts.unit(result.method)})")}
-    look = parts.series("scale", names)
+    domain = parts.with_zero(np.array(list(profiles.values())))
+    what = "Framing" if result.reading == "framing" else "Score"
+    y = parts.number("value", domain, f"{what} ({parts.unit(result.method)})")
+    position, look = {"x": x, "y": y}, parts.series(field, list(profiles))
     band = {"type": "rule", "style": "faint", "strokeWidth": 20, "opacity": 0.7, "aria": False}
     marks = [
         parts.layer([] if at is None else [{"layer": at}], band, {"x": x}),
@@ -43,15 +83,10 @@ def layers(result: LayerScores, at: int | None = None) -> Chart:
         parts.layer(
             rows,
             {"type": "point", "size": 45},
-            position | look | {"tooltip": parts.tooltip("scale", "layer", "score")},
+            position | look | {"tooltip": parts.tooltip(field, "layer", "score")},
         ),
     ]
-    return parts.finish(
-        {"width": parts.WIDTH, "height": 220, "layer": marks},
-        f"“{parts.short(result.target, 40)}” across layers",
-        parts.excerpt(result.text, result.start, result.end, 150),
-        f"The first {COLOURS} of {len(result.scales)} scales." * (len(result.scales) > COLOURS),
-    )
+    return {"width": parts.WIDTH, "layer": marks}
 
 
 def sense_shares(result: "SenseChange") -> Chart:

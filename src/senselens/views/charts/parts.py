@@ -31,6 +31,13 @@ def finish(body: Spec, title: str, *remarks: str) -> Chart:
     return Chart({"$schema": _SCHEMA, **heading, **body, "config": LIGHT})
 
 
+def remarked(chart: Chart, remark: str) -> Chart:
+    """The chart with one more line below its title."""
+    title = chart.spec["title"]
+    lines = [*title.get("subtitle", []), *_wrapped(remark, 96)]
+    return Chart(chart.spec | {"title": title | {"subtitle": lines}})
+
+
 def titled(title: str, *remarks: str) -> Spec:
     subtitle = [line for remark in remarks for line in _wrapped(short(remark, 270), 96)]
     lines = {"text": _wrapped(short(title, 200), 72) or [""], "subtitle": subtitle}

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_PANELS = 24
 NO_SCALES = "No scale clearly applies; name some to see them."
 _DOT = 16
+_NOTABLE_UNLISTED = 0.1
 # Standard scores share a least reach, so that the bars of two charts compare.
 _REACH = {"projection": 4.0, "basis": 0.0}
 
@@ -153,4 +154,17 @@ def _definition(use: Explanation) -> str:
         return ""
     best = use.definitions[0]
     shown = marked_definition(parts.short(best.definition, 150), best.source)
-    return f"{shown} ({best.sense}, {parts.percent(best.probability)})"
+    return f"{doubt(use)} {shown} ({best.sense}, {parts.percent(best.probability)})".lstrip()
+
+
+def doubt(use: Explanation) -> str:
+    """Why the likeliest definition may not be the word's meaning here, if there is a reason."""
+    if not use.definitions:
+        return "The dictionary lacks this word."
+    if use.open:
+        return "From the whole dictionary, so it may be another word’s sense."
+    if use.poor_fit or (use.unlisted or 0) >= 0.5:
+        return "No listed sense fits well."
+    if use.unlisted and use.unlisted >= _NOTABLE_UNLISTED:
+        return f"The chance that no listed sense fits is {parts.percent(use.unlisted)}."
+    return ""

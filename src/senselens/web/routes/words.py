@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from senselens.errors import InputError
 from senselens.results import Comparison, Explanation
 from senselens.views.chart import Chart
-from senselens.web.bodies import Compare, Explain, View
-from senselens.web.explorer import Explorer
+from senselens.web.bodies import Colours, Compare, Explain, View
+from senselens.web.explorer import Coloured, Explorer
 from senselens.web.routes.answers import as_file, as_json
 from senselens.web.scene import Scene, scene
 
@@ -31,6 +31,11 @@ def routes(explorer: Explorer) -> APIRouter:
     def view(body: View) -> Response:
         """One use or several, with their charts and the command that gives the same."""
         return as_json(scene(explorer, body))
+
+    @router.post("/colours", response_model=Coloured)
+    def colours(body: Colours) -> Response:
+        """The scores of many words of one text on one scale."""
+        return as_json(explorer.colours(body))
 
     @router.post("/view/{chart}.{ending}", response_class=Response)
     def figure(

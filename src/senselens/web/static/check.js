@@ -1,36 +1,28 @@
-// Make a scale from a few words, and show how well it holds together.
+// How well a made scale holds together, and the clicks that improve it.
 
-import { ask, attempt, inTurn } from "./api.js";
 import { choose, labelOf } from "./chosen.js";
-import { byId, element, hint, percent, table } from "./dom.js";
+import { byId, element, fill, hint, percent, quietButton, signed, table } from "./dom.js";
 import { showCommand } from "./downloads.js";
-import { state, update, watch } from "./state.js";
-import { listed } from "./text.js";
 
-const alert = byId("check-error");
-const signed = (value) => value?.toFixed(2).replace("-", "−") ?? "";
-
-async function check() {
-  const scale = state.made;
+/** `edit` takes a function from the scale to what it is to become. Without a check, all is cleared. */
+export function showCheck(check, edit) {
   for (const id of ["check", "check-command"]) byId(id).replaceChildren();
-  if (!scale) return;
-  byId("scale-name").value = scale.name;
-  for (const pole of ["low", "high"]) byId(pole).value = scale[pole].join(", ");
-  await attempt(byId("make"), alert, async () => {
-    const { summary, evidence, duplicates, command } = await ask("scales/check", { scale });
-    const nearest = duplicates.map((row) => `${labelOf(row.other)} (${signed(row.correlation)})`);
-    byId("check").replaceChildren(
-      verdict(summary, scale),
-      ...(summary.accuracy === null ? [] : [measures(summary)]),
-      hint(nearest.length ? `Most like ${nearest.join(", ")}.` : ""),
-      words(evidence),
-    );
-    showCommand(byId("check-command"), command, [scale], alert);
-  });
+  if (!check) return;
+  const { scale, answer } = check;
+  const { summary, evidence, duplicates, advice, command } = answer;
+  const nearest = duplicates.map((row) => `${labelOf(row.other)} (${signed(row.correlation)})`);
+  byId("check").replaceChildren(
+    verdict(summary, scale),
+    ...(summary.accuracy === null ? [] : [measures(summary)]),
+    hint(nearest.length ? `Most like ${nearest.join(", ")}.` : ""),
+    ...["low", "high"].flatMap((pole) => suggestions(pole, advice, edit)),
+    words(evidence, advice, scale, edit),
+  );
+  showCommand(byId("check-command"), command, [scale], byId("check-error"));
 }
 
 function verdict(summary, scale) {
-  const button = element("button", { onclick: () => choose(scale) }, "Choose this scale");
+  const button = element("button", { onclick: () => choose(scale.name) }, "Choose this scale");
   return element("div", { className: "note row" }, element("p", {}, summary.verdict), button);
 }
 
@@ -45,25 +37,45 @@ function measures({ accuracy, accuracy_low, accuracy_high, split_half }) {
   );
 }
 
-function words(evidence) {
-  const rows = evidence.map(({ word, pole, sense, definition, margin }) => [
-    word,
-    pole,
-    hint(definition, " ", element("code", {}, sense)),
-    signed(margin),
+function suggestions(pole, advice, edit) {
+  const chips = advice
+    .filter((row) => row.pole === pole && row.action === "add")
+    .map(({ word, sense, definition }) => {
+      const add = () => edit((scale) => ({ ...scale, [pole]: [...scale[pole], sense] }));
+      return element("li", {}, quietButton(`+ ${word}`, add, { title: definition, ariaLabel: `Add ${word}: ${definition}` }));
+    });
+  const heading = element("h3", {}, `Words to add at the ${pole} pole`);
+  return chips.length ? [element("div", {}, heading, element("ul", { className: "chips suggested" }, ...chips))] : [];
+}
+
+function words(evidence, advice, scale, edit) {
+  const rows = evidence.map((row) => [
+    row.word,
+    row.pole,
+    row.sense ? senseChoice(row, advice, edit) : exampleField(row, scale, edit),
+    signed(row.margin),
   ]);
   const senses = table(["word", "pole", "sense taken", "margin"], rows);
   const remark = "A margin is how far toward its own pole a word lands when left out.";
   return element("div", {}, element("div", { className: "scroll" }, senses), hint(remark));
 }
 
-const checkInTurn = inTurn(check);
+function senseChoice({ word, typed, pole, sense, senses }, advice, edit) {
+  const better = advice.find((row) => row.action === "replace" && row.pole === pole && row.word === word);
+  const onchange = ({ target }) =>
+    edit((scale) => ({ ...scale, [pole]: scale[pole].map((each) => (each === typed ? target.value : each)) }));
+  const select = element("select", { ariaLabel: `Sense of ${word}`, onchange });
+  fill(select, senses.map(([name, definition]) => [name, `${definition.slice(0, 110)} (${name})`]), sense);
+  return element("div", {}, select, better && hint(`This fits the pole better: ${better.definition} (${better.sense})`));
+}
 
-byId("make").onsubmit = (event) => {
-  event.preventDefault();
-  const [low, high] = ["low", "high"].map((pole) => listed(byId(pole).value));
-  const made = { name: byId("scale-name").value.trim(), low, high };
-  JSON.stringify(made) === JSON.stringify(state.made) ? checkInTurn() : update({ made });
-};
-
-watch("scales", ["made"], checkInTurn);
+function exampleField({ word }, scale, edit) {
+  const others = (examples = []) => examples.filter(([own]) => own !== word);
+  const onchange = ({ target }) => {
+    const sentence = target.value.trim();
+    edit((now) => ({ ...now, examples: [...others(now.examples), ...(sentence ? [[word, sentence]] : [])] }));
+  };
+  const value = new Map(scale.examples).get(word) ?? "";
+  const field = element("input", { ariaLabel: `Example of ${word}`, placeholder: `A sentence with “${word}”`, value, onchange });
+  return element("div", {}, field, hint(value ? "Read from your example." : "The dictionary lacks this word; give an example."));
+}

@@ -1,25 +1,46 @@
-// The scales that the user has chosen: names, or words at two poles.
+// The names of the scales that the user has chosen.
 
 import { about } from "./api.js";
 import { element, quietButton, refill } from "./dom.js";
-import { state, update, watch } from "./state.js";
+import { resolved, state, update, watch } from "./state.js";
+import { say, undoably } from "./undo.js";
+
+export const TOO_MANY = `The explorer shows up to ${about.max_scales} scales at once; remove one first.`;
 
 export const nameOf = (scale) => scale.name ?? scale;
-export const labelOf = (scale) => nameOf(scale).replace(/\.[a-z]\.\d+\b/g, "").replace(":", " – ").replaceAll("_", " ");
-export const isChosen = (scale) => state.scales.some((other) => nameOf(other) === nameOf(scale));
+export const isChosen = (name) => state.scales.includes(name);
 
-const without = (scale) => state.scales.filter((other) => nameOf(other) !== nameOf(scale));
-export const choose = (scale) => update({ scales: [...without(scale), scale].slice(-about.max_scales) });
-export const drop = (scale) => update({ scales: without(scale) });
+/** The scales that a control offers without a search. */
+export const offered = () => [...new Set([...about.scales, ...state.made.map(nameOf), ...state.scales])];
+
+export function labelOf(name) {
+  return resolved(name) === name ? name.replace(/\.[a-z]\.\d+\b/g, "").replace(":", " – ").replaceAll("_", " ") : name;
+}
+
+export function choose(name) {
+  if (isChosen(name)) return;
+  state.scales.length < about.max_scales ? update({ scales: [...state.scales, name] }) : say(TOO_MANY);
+}
+
+export function chooseButton(name) {
+  const chosen = isChosen(name);
+  const properties = { ariaLabel: `Choose ${name}`, ariaPressed: chosen, className: "choose" };
+  const onclick = () => (chosen ? drop(name) : choose(name));
+  return element("button", { onclick, ...properties }, chosen ? "Chosen" : "Choose");
+}
+
+function drop(name) {
+  undoably(`“${labelOf(name)}” is no longer chosen.`, { scales: state.scales.filter((other) => other !== name) });
+}
+
+function chip(name) {
+  const remove = quietButton("×", () => drop(name), { ariaLabel: `Remove ${labelOf(name)}` });
+  return element("li", { title: name }, labelOf(name), remove);
+}
 
 watch(null, ["scales"], () => {
   for (const list of document.querySelectorAll(".chosen")) {
-    const clear = element("li", {}, quietButton("Clear", () => update({ scales: [] })));
+    const clear = element("li", {}, quietButton("Clear", () => undoably("No scale is chosen now.", { scales: [] })));
     refill(list, state.scales.length ? [...state.scales.map(chip), clear] : []);
   }
 });
-
-function chip(scale) {
-  const remove = quietButton("×", () => drop(scale), { ariaLabel: `Remove ${labelOf(scale)}` });
-  return element("li", { title: nameOf(scale) }, labelOf(scale), remove);
-}

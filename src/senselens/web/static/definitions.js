@@ -4,22 +4,21 @@ import { byId, element, percent } from "./dom.js";
 import { state } from "./state.js";
 
 /** Without an explanation, they are cleared. */
-export function showDefinitions(use) {
+export function showDefinitions(use, doubt) {
   const { definitions = [], synonyms = [] } = use ?? {};
   const target = use && (use.target.length > 40 ? `${use.target.slice(0, 40)}…` : use.target);
   byId("definitions-title").textContent = use ? `What “${target}” means here` : "Definitions";
-  byId("definitions-remark").textContent = use ? remark(use) : "";
+  byId("definitions-remark").textContent = use ? remark(use, doubt) : "";
   byId("definitions").replaceChildren(...definitions.map(item));
   byId("similar").hidden = !synonyms.length;
   byId("synonyms").replaceChildren(...synonyms.map((word) => element("li", {}, word)));
 }
 
-function remark({ definitions, open, poor_fit, unlisted }) {
+function remark({ definitions, open }, doubt) {
   if (!definitions.length) return "The dictionary lacks this word. Its scales still apply.";
   if (open && !state.open) return "The dictionary lacks this word. These are the nearest of other words.";
   if (open) return "From the whole dictionary, so these need not be the word's own senses.";
-  if (unlisted >= 0.1) return `The chance that no listed sense fits is ${percent(unlisted)}.`;
-  return poor_fit ? "No listed sense fits well. Try the whole dictionary." : "";
+  return doubt && `${doubt} Try the whole dictionary.`;
 }
 
 function item({ sense, definition, probability, source }) {

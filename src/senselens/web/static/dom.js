@@ -24,8 +24,27 @@ export function table(header, rows) {
 /** Replace a list's items. If the keyboard was in one, it goes to the item now in that place. */
 export function refill(list, items) {
   const at = [...list.children].findIndex((item) => item.contains(document.activeElement));
+  const place = [...(list.children[at]?.querySelectorAll("button, input") ?? [])].indexOf(document.activeElement);
   list.replaceChildren(...items);
-  if (at >= 0) (items[at] ?? items.at(-1))?.querySelector("button, input")?.focus();
+  if (at >= 0) (items[at] ?? items.at(-1))?.querySelectorAll("button, input")[place]?.focus();
+}
+
+/** Give a select these options, each a value, a label and perhaps properties. */
+export function fill(select, options, chosen) {
+  const key = JSON.stringify(options);
+  if (select.filledWith !== key) {
+    select.replaceChildren(...options.map(([value, label, more]) => element("option", { value, ...more }, label)));
+  }
+  select.filledWith = key;
+  select.value = chosen;
+}
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** With two decimals, or more where a small number would show as nothing. */
+export function signed(value) {
+  const digits = value && Math.abs(value) < 0.05 ? 3 : 2;
+  return value?.toFixed(digits).replace("-", "−") ?? "";
 }
 
 export function percent(share) {

@@ -1,6 +1,6 @@
 // Files to save, and the command that gives the same result.
 
-import { attempt, request } from "./api.js";
+import { about, attempt, request } from "./api.js";
 import { element, quietButton } from "./dom.js";
 
 export const FIGURES = ["svg", "png", "pdf"];
@@ -24,9 +24,14 @@ export function showCommand(box, command, scales, alert) {
   // A browser would break a line between an option's dashes.
   const parts = command.split(/( --[a-z-]+)/).map((part, at) => (at % 2 ? [" ", element("span", {}, part.trim())] : part));
   box.replaceChildren(element("pre", { title: "This command gives the same result" }, ...parts.flat()));
-  if (scales.some((scale) => typeof scale !== "string")) {
-    const fetchFile = () => request("scales/export", { scales });
-    box.append(saveButton("scales.csv", "scales.csv", alert, fetchFile, "Download scales.csv"));
+  const isMade = (scale) => typeof scale !== "string";
+  if (scales.some(isMade)) {
+    // The file takes the place of the server's own, so it must bring those of its scales along.
+    const written = scales.filter((scale) => isMade(scale) || about.own_scales.includes(scale));
+    const format = command.includes("scales.xlsx") ? "xlsx" : "csv";
+    const fetchFile = () => request("scales/export", { scales: written, format });
+    const name = `scales.${format}`;
+    box.append(saveButton(name, name, alert, fetchFile, `Download ${name}`));
   }
   box.append(copy);
 }

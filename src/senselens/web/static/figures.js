@@ -31,6 +31,7 @@ async function drawFitted(figure, { title, ...spec }, width) {
   const narrowed = (config) => ({ ...config, legend: { ...config.legend, labelLimit: 0.7 * width } });
   const drawWith = (layout) =>
     draw(figure, { ...spec, ...layout, padding: 2, config: narrowed(spec.config) }, narrowed(about.dark_theme));
+  if (spec.vconcat) return drawWith({}); // Vega-Lite cannot fit panels, so the figure scales them
   const view = await drawWith({ width, autosize: { type: "fit-x", contains: "padding" } });
   const least = Math.min(LEAST_PLOT_WIDTH, 0.55 * width);
   return view.width() < least ? drawWith({ width: least }) : view;

@@ -1,7 +1,8 @@
-// Start the page, and switch between its views.
+// Start the page, switch between its views, and follow links and the history.
 
 import { byId } from "./dom.js";
-import { state, update, watch } from "./state.js";
+import { linked, same, state, update, watch } from "./state.js";
+import { undoably } from "./undo.js";
 
 function showView() {
   for (const view of document.querySelectorAll(".view")) view.hidden = view.id !== state.view;
@@ -11,9 +12,20 @@ function showView() {
   }
 }
 
+/** Only a link that was just opened has no place in the history yet. */
+function arrive() {
+  const changes = history.state ?? linked();
+  const replaces = (name) => name in changes && state[name].length && !same(changes[name], state[name]);
+  Object.assign(state, { view: changes.view ?? state.view }); // arriving is no further step
+  const isLoss = ["scales", "pins"].some(replaces);
+  isLoss ? undoably("The link replaced your chosen scales and pins.", changes) : update(changes);
+}
+
 for (const button of document.querySelectorAll("[data-view]")) {
   button.onclick = () => update({ view: button.dataset.view });
 }
+addEventListener("popstate", arrive);
+arrive();
 
 // The views need the server's first answer, and show only once their controls work.
 try {

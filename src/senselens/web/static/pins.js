@@ -5,11 +5,12 @@ import { byId, element, hint, percent, quietButton, refill } from "./dom.js";
 import { colours } from "./figures.js";
 import { state, update, watch } from "./state.js";
 import { quote } from "./text.js";
+import { undoably } from "./undo.js";
 
 const same = (a, b) => a.text === b?.text && a.start === b.start && a.end === b.end;
 const inFocus = () => state.span && { text: state.text, start: state.span[0], end: state.span[1] };
 const isPinned = (use) => state.pins.some((pin) => same(pin, use));
-const unpin = (use) => update({ pins: state.pins.filter((pin) => !same(pin, use)) });
+const unpin = (use) => undoably("The use was unpinned.", { pins: state.pins.filter((pin) => !same(pin, use)) });
 
 /** The pinned uses, and last the one in focus. */
 export function comparedUses() {
@@ -31,16 +32,19 @@ function item(use, at, scene) {
   return element("li", {}, letter, quote(use, 70), remove, scene && reading(use, at, scene));
 }
 
-function reading(use, at, { same_sense }) {
-  if (!same_sense.length) return hint("Now click another word, in this text or a new one.");
+function reading(use, at, { same_sense, doubts }) {
   const chance = same_sense[at];
   const [best] = use.definitions;
   const source = best && best.source !== "wordnet" ? ` (${best.source})` : "";
-  const definition = best ? best.definition + source : "Not in the dictionary";
-  if (chance === undefined) return hint(definition);
+  const definition = [
+    doubts[at] && element("strong", {}, `${doubts[at]} `),
+    best && `${best.definition}${source} (${percent(best.probability)})`,
+  ];
+  if (!same_sense.length) return hint(...definition, " · Now click another word, in this text or a new one.");
+  if (chance === undefined) return hint(...definition);
   const verdict = chance >= 0.5 ? "Same sense as" : "A different sense from";
   const strong = element("strong", {}, `${verdict} ${letterOf(same_sense.length)}`);
-  return hint(definition, " · ", strong, ` (${percent(Math.max(chance, 1 - chance))} likely)`);
+  return hint(...definition, " · ", strong, ` (${percent(Math.max(chance, 1 - chance))} likely)`);
 }
 
 function letterOf(at) {

@@ -1,39 +1,67 @@
-// What the page shows. It is kept in the URL's fragment, which browsers send to no server.
+// The user's workspace, and what the page shows of it.
+//
+// Back moves between places and never undoes work: only a place is kept in the history. The rest
+// is kept in the browser's storage, and the URL's fragment carries what a link needs.
 
 import { EXAMPLES } from "./examples.js";
 
 const isText = (value) => typeof value === "string";
-const isTexts = (value) => Array.isArray(value) && value.every(isText);
-const isSpan = (value) => value?.length === 2 && Array.from(value).every(Number.isInteger);
-const isUse = (value) => isText(value?.text) && isSpan([value.start, value.end]);
-const isWords = (value) => isText(value?.name) && isTexts(value.low) && isTexts(value.high);
+const isObject = (value) => value?.constructor === Object;
 const listOf = (test) => (value) => Array.isArray(value) && value.every(test);
-const isScales = listOf((scale) => isText(scale) || isWords(scale));
+const orNull = (test) => (value) => value === null || test(value);
+const oneOf = (...values) => (value) => values.includes(value);
+const isSpan = (value) => listOf(Number.isInteger)(value) && value.length === 2;
+const isUse = (value) => isText(value?.text) && isSpan([value.start, value.end]);
+const isWords = (value) =>
+  isText(value?.name) && [value.low, value.high].every(listOf(isText)) && listOf(listOf(isText))(value.examples ?? []);
 
-// Each entry's usual value, and the test that a value from a URL must pass.
-const ENTRIES = {
-  view: ["word", (name) => ["word", "scales", "table"].includes(name)],
+// Each entry's usual value, and the test that a stored or linked value must pass.
+const PLACE = {
+  view: ["word", oneOf("word", "scales", "table")],
   text: [EXAMPLES[0].text, isText],
-  span: [null, isSpan],
+  span: [EXAMPLES[0].span, orNull(isSpan)],
+};
+const LINKED = {
+  ...PLACE,
   pins: [[], listOf(isUse)],
-  scales: [[], isScales],
-  layer: [null, Number.isInteger],
-  open: [false, (value) => value === true],
+  scales: [[], listOf(isText)],
+  reading: ["word", oneOf("word", "framing")],
+  colour: ["", isText],
+  layer: [null, orNull(Number.isInteger)],
+  open: [false, oneOf(true, false)],
   query: ["", isText],
-  made: [null, isWords],
+  theme: ["", isText],
+};
+// Each tab has its own of these. A new tab starts from those of the tab that was used last.
+const OWN = {
+  ...LINKED,
+  draft: [null, orNull(isObject)],
   table: ["", isText],
-  order: [null, (order) => isScales(order?.scales) && isTexts(order.terms)],
-  job: ["", isText],
+  forms: [{}, isObject],
+  run: ["", isText],
+  pending: [null, orNull(isObject)],
+};
+const SHARED = {
+  texts: [[], listOf(isText)],
+  made: [[], listOf(isWords)],
+  tables: [[], listOf(isObject)],
+  runs: [[], listOf(isObject)],
 };
 
-export const state = fromUrl();
+const PREFIX = "senselens.";
 const listeners = [];
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
-export function update(changes) {
-  const newView = "view" in changes && changes.view !== state.view;
+export const state = { ...stored(OWN, "sessionStorage", "localStorage"), ...stored(SHARED, "localStorage") };
+
+/** With `step`, Back returns to the place before the change, as it does after a change of view. */
+export function update(changes, { step = false } = {}) {
+  const before = entries(PLACE);
   Object.assign(state, changes);
-  history[newView ? "pushState" : "replaceState"](null, "", `#${toUrl()}`);
-  for (const listener of listeners) listener();
+  const isNewPlace = (step || before.view !== state.view) && !same(before, entries(PLACE));
+  history[isNewPlace ? "pushState" : "replaceState"](entries(PLACE), "", `#${toUrl()}`);
+  store(changes);
+  notify();
 }
 
 /** Call `listener` whenever `view` is shown and one of the named entries has changed since. */
@@ -49,33 +77,93 @@ export function watch(view, names, listener) {
   check();
 }
 
-addEventListener("popstate", () => {
-  Object.assign(state, fromUrl());
-  for (const listener of listeners) listener();
-});
+/** A scale as the server takes it: the words of one that was made here, or else its name. */
+export const resolved = (name) => state.made.find((scale) => scale.name === name) ?? name;
 
-function fromUrl() {
+/** The changes that the URL asks for. A link with a text shows just what its sender saw. */
+export function linked() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const entries = Object.entries(ENTRIES).map(([name, [usual, isValid]]) => {
-    const value = isText(usual) ? given.get(name) : parsed(given.get(name));
-    return [name, isValid(value) ? value : usual];
+  const asked = Object.entries(LINKED)
+    .filter(([name]) => given.has(name) || given.has("text"))
+    .map(([name, [usual, isValid]]) => {
+      const value = isText(usual) ? given.get(name) : parsed(given.get(name));
+      return [name, isValid(value) ? value : name === "span" ? null : usual];
+    });
+  const scales = parsed(given.get("scales"));
+  const isScales = listOf((scale) => isText(scale) || isWords(scale));
+  return { ...Object.fromEntries(asked), ...(isScales(scales) && adopted(scales)) };
+}
+
+/** A link's own scales join the workspace. One whose name is taken by another gets a number. */
+function adopted(scales) {
+  const made = [...state.made];
+  const names = scales.map((scale) => {
+    if (isText(scale)) return scale;
+    const words = ({ low, high, examples = [] }) => ({ low, high, examples });
+    for (let number = 1; ; number++) {
+      const name = number > 1 ? `${scale.name} ${number}` : scale.name;
+      const holder = made.find((other) => other.name.toLowerCase() === name.toLowerCase());
+      if (!holder) made.push({ name, ...words(scale) });
+      if (!holder || same(words(holder), words(scale))) return holder?.name ?? name;
+    }
   });
-  const found = Object.fromEntries(entries);
-  return given.has("text") ? found : { ...found, span: EXAMPLES[0].span };
+  return { scales: names, made };
+}
+
+function notify() {
+  for (const listener of listeners) listener();
+}
+
+function entries(kind) {
+  return Object.fromEntries(Object.keys(kind).map((name) => [name, state[name]]));
 }
 
 function toUrl() {
-  const written = (value) => (isText(value) ? value : JSON.stringify(value));
-  const unusual = Object.entries(state).filter(
-    ([name, value]) => name === "text" || written(value) !== written(ENTRIES[name][0]),
+  const shown = { ...entries(LINKED), scales: state.scales.map(resolved) };
+  const unusual = Object.entries(shown).filter(
+    ([name, value]) => ["text", "span"].includes(name) || !same(value, LINKED[name][0]),
   );
-  return new URLSearchParams(unusual.map(([name, value]) => [name, written(value)]));
+  return new URLSearchParams(unusual.map(([name, value]) => [name, isText(value) ? value : JSON.stringify(value)]));
+}
+
+/** Each entry from the first of the storages that has it. A browser may forbid them altogether. */
+function stored(kind, ...storages) {
+  const read = (name) => {
+    try {
+      return storages.map((storage) => window[storage].getItem(PREFIX + name)).find((json) => json !== null);
+    } catch {
+      return undefined;
+    }
+  };
+  const found = Object.entries(kind).map(([name, [usual, isValid]]) => {
+    const value = parsed(read(name));
+    return [name, isValid(value) ? value : usual];
+  });
+  return Object.fromEntries(found);
+}
+
+function store(changes) {
+  try {
+    for (const [name, value] of Object.entries({ ...entries(OWN), ...changes })) {
+      const storages = name in OWN ? [sessionStorage, localStorage] : [localStorage];
+      for (const storage of storages) storage.setItem(PREFIX + name, JSON.stringify(value));
+    }
+    document.getElementById("unsaved").hidden = true;
+  } catch {
+    document.getElementById("unsaved").hidden = false;
+  }
 }
 
 function parsed(json) {
   try {
-    return JSON.parse(json);
+    return JSON.parse(json ?? "");
   } catch {
-    return null;
+    return undefined;
   }
 }
+
+addEventListener("storage", ({ key }) => {
+  if (!(key?.slice(PREFIX.length) in SHARED)) return;
+  Object.assign(state, stored(SHARED, "localStorage"));
+  notify();
+});

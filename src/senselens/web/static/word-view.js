@@ -1,26 +1,35 @@
 // Read a word in its text, and compare it with the pinned ones.
 
 import { about, ask, newest, request } from "./api.js";
-import { choose, isChosen, labelOf } from "./chosen.js";
+import { choose, isChosen, labelOf, offered } from "./chosen.js";
+import { colourWords } from "./colours.js";
 import { showDefinitions } from "./definitions.js";
-import { afterPause, byId, element } from "./dom.js";
+import { byId, count, fill } from "./dom.js";
 import { FIGURES, fileButtons, showCommand } from "./downloads.js";
-import { EXAMPLES } from "./examples.js";
+import { scaleFacts } from "./facts.js";
 import { figureIn } from "./figures.js";
 import { comparedUses, showPins } from "./pins.js";
-import { state, update, watch } from "./state.js";
-import { segments, slice, unmark } from "./text.js";
+import { resolved, state, update, watch } from "./state.js";
+import { length } from "./text.js";
+import { keptTexts } from "./texts.js";
 import { Words } from "./words.js";
 
-const MORE = "";
+const MORE = " ";
+const NO_SCALES = {
+  word: ["No scale clearly applies to this use.", "No scale clearly applies to either use."],
+  framing: ["The sentence says nothing clear of this word.", "The sentences do not clearly differ in what they say."],
+};
 const alert = byId("word-error");
-const words = new Words(byId("words"), (span) => update({ span }));
+const words = new Words(byId("words"), (span, step) => update({ span, texts: keptTexts() }, { step }));
 const showScales = figureIn(byId("scales-chart"));
 const showLayers = figureIn(byId("layers-chart"));
 
 async function load() {
-  const { span, scales, layer, open } = state;
-  const view = { uses: comparedUses(), scales, layer, open };
+  const { text, span, scales, layer, open, reading } = state;
+  if (length(text) > about.max_text) {
+    throw new Error(`This text has ${count(length(text), "character")}; shorten it to ${count(about.max_text, "character")}.`);
+  }
+  const view = { uses: comparedUses(), scales: scales.map(resolved), layer, open, reading };
   return { view, scene: span && (await ask("view", view)) };
 }
 
@@ -28,22 +37,22 @@ async function show(answer) {
   if (!answer) return showFailure();
   const { view, scene } = answer;
   if (!scene) return showNothing();
+  const isPair = view.uses.length > 1;
   byId("word-empty").hidden = true;
-  byId("reading").hidden = byId("scales-chart").hidden = false;
+  byId("reading").hidden = false;
+  byId("scales-shown").hidden = !scene.scales.length;
+  byId("no-scales").textContent = scene.scales.length ? "" : `${NO_SCALES[view.reading][+isPair]} Choose a scale to see it anyway.`;
   byId("layers").hidden = !scene.charts.layers;
   byId("layers-title").textContent = scene.charts.layers?.description ?? "";
-  const chosen = view.uses.length > 1 ? "Where they differ most" : "Most telling scales";
-  byId("scales-title").textContent = view.scales.length ? "Chosen scales" : chosen;
-  showDefinitions(scene.explanations.at(-1));
+  const title = view.scales.length ? "Chosen scales" : isPair ? "Where they differ most" : "Most telling scales";
+  byId("scales-title").textContent = title + (view.layer === null ? "" : `, in layer ${view.layer}`);
+  byId("scale-facts").replaceChildren(...scene.scales.map(scaleFacts));
+  showDefinitions(scene.explanations.at(-1), scene.doubts.at(-1));
   showPins(scene);
   showCommand(byId("word-command"), scene.command, view.scales, alert);
   const fetchFile = (name) => request(`view/${name}`, view);
-  byId("scales-files").replaceChildren(
-    ...fileButtons("Save the figure", "scales", FIGURES, alert, fetchFile),
-  );
-  byId("layers-files").replaceChildren(
-    ...fileButtons("Save this figure", "layers", FIGURES, alert, fetchFile),
-  );
+  byId("scales-files").replaceChildren(...fileButtons("Save the figure", "scales", FIGURES, alert, fetchFile));
+  byId("layers-files").replaceChildren(...fileButtons("Save this figure", "layers", FIGURES, alert, fetchFile));
   await Promise.all([showScales(withoutLegend(scene.charts.scales)), showLayers(scene.charts.layers)]);
 }
 
@@ -63,42 +72,30 @@ function showNothing() {
 /** No earlier answer stays beside the new word, but the controls do, since one may be the cause. */
 function showFailure() {
   byId("reading").hidden = false;
-  byId("word-empty").hidden = byId("scales-chart").hidden = byId("layers").hidden = true;
-  for (const id of ["word-command", "scales-files"]) byId(id).replaceChildren();
+  byId("word-empty").hidden = byId("scales-shown").hidden = byId("layers").hidden = true;
+  for (const id of ["word-command", "no-scales"]) byId(id).replaceChildren();
   showDefinitions();
   showPins();
 }
 
-/** The target stays on its word for as long as the text has it. */
-function typed() {
-  const { text, span } = unmark(byId("text").value);
-  if (span || !state.span) return update({ text, span });
-  const [start] = state.span;
-  const target = slice(state.text, ...state.span);
-  const [same] = segments(text)
-    .filter((part) => part.text === target)
-    .sort((a, b) => Math.abs(a.start - start) - Math.abs(b.start - start));
-  update({ text, span: same ? [same.start, same.end] : null });
-}
-
 function showControls() {
-  const { layer } = state;
+  const { layer, reading } = state;
   const usual = `${about.layers.length > 1 ? "mean of " : ""}${about.layers.join(", ")}`;
   const middle = about.layers[about.layers.length >> 1];
   Object.assign(byId("layer"), { max: about.depth, value: layer ?? middle });
   byId("layer").classList.toggle("unset", layer === null);
   byId("layer-name").value = layer === null ? usual : layer || "0, the embeddings";
   byId("layer-reset").disabled = layer === null;
+  byId("layer-row").hidden = reading !== "word" && layer === null;
   byId("open").checked = state.open;
-  const option = (value, label) => element("option", { value }, label);
-  byId("add-scale").replaceChildren(
-    element("option", { hidden: true }, "Choose a scale"),
-    ...about.scales.filter((name) => !isChosen(name)).map((name) => option(name, labelOf(name))),
-    option(MORE, "Find or make another…"),
-  );
+  for (const button of byId("readings").children) button.ariaPressed = button.value === reading;
+  const names = offered().filter((name) => !isChosen(name));
+  const options = [["", "Choose a scale", { hidden: true }], ...names.map((name) => [name, labelOf(name)])];
+  fill(byId("add-scale"), [...options, [MORE, "Find or make another…"]], "");
 }
 
-byId("text").oninput = afterPause(typed);
+byId("readings").hidden = !about.has_framing;
+for (const button of byId("readings").children) button.onclick = () => update({ reading: button.value, layer: null });
 byId("layer").oninput = byId("layer").onclick = ({ target }) => update({ layer: target.valueAsNumber });
 byId("layer-reset").onclick = () => {
   byId("layer").focus();
@@ -110,15 +107,13 @@ byId("add-scale").onchange = ({ target }) => {
   target.selectedIndex = 0;
   value === MORE ? update({ view: "scales" }) : choose(value);
 };
-byId("example").onclick = () => {
-  const at = EXAMPLES.findIndex((example) => example.text === state.text);
-  update(EXAMPLES[(at + 1) % EXAMPLES.length]);
-};
 
 watch("word", ["text", "span", "pins"], () => {
-  if (unmark(byId("text").value).text !== state.text) byId("text").value = state.text;
   const here = state.pins.filter((pin) => pin.text === state.text);
-  words.show(state.text, state.span, here.map((pin) => [pin.start, pin.end]));
+  const text = length(state.text) > about.max_text ? "" : state.text;
+  words.show(text, state.span, here.map((pin) => [pin.start, pin.end]));
 });
-watch("word", ["scales", "layer", "open"], showControls);
-watch("word", ["text", "span", "pins", "scales", "layer", "open"], newest(byId("reading"), alert, load, show));
+colourWords(words);
+watch("word", ["scales", "made", "layer", "open", "reading"], showControls);
+const entries = ["text", "span", "pins", "scales", "made", "layer", "open", "reading"];
+watch("word", entries, newest(byId("reading"), alert, load, show));

@@ -12,7 +12,7 @@ export class Words {
   #anchor;
   #reached;
 
-  /** `onPick` gets the start and end of each word or phrase that is picked. */
+  /** `onPick` gets the start and end of each word or phrase that is picked, and whether by a click. */
   constructor(box, onPick) {
     this.box = box;
     this.onPick = onPick;
@@ -30,6 +30,16 @@ export class Words {
     if (isNew) this.#scrollToTarget();
     for (const word of this.#words) {
       word.node.classList.toggle("pinned", pinned.some((other) => overlaps(word, other)));
+    }
+  }
+
+  /** `tints` gives, by a word's start, its `lean` from -1 to 1 and the `label` of its score. */
+  tint(tints) {
+    for (const { node, start } of this.#words) {
+      const { lean = 0, label = "" } = tints.get(start) ?? {};
+      node.style.setProperty("--lean", Math.min(1, Math.abs(lean)));
+      node.classList.toggle("low", lean < 0);
+      Object.assign(node, { title: label, ariaDescription: label });
     }
   }
 
@@ -73,9 +83,9 @@ export class Words {
     return [Math.min(this.#anchor.start, word.start), Math.max(this.#anchor.end, word.end)];
   }
 
-  #pick(word, extend = false) {
+  #pick(word, extend = false, isClick = true) {
     if (!word) return;
-    this.onPick(this.#reach(word, extend));
+    this.onPick(this.#reach(word, extend), isClick);
     word.node.focus();
   }
 
@@ -105,10 +115,28 @@ export class Words {
     const ahead = getComputedStyle(this.box).direction === "rtl" ? -1 : 1;
     const last = this.#words.length - 1;
     const places = { ArrowRight: at + ahead, ArrowLeft: at - ahead, Home: 0, End: last, Enter: at, " ": at };
-    if (at < 0 || !(event.key in places) || event.altKey || event.metaKey) return;
+    const down = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (at < 0 || !(down || event.key in places) || event.altKey || event.metaKey) return;
     event.preventDefault();
     this.#anchor ??= this.#words[at];
-    this.#pick(this.#words[places[event.key]], event.shiftKey);
+    this.#pick(down ? this.#inNextLine(at, down) : this.#words[places[event.key]], event.shiftKey, false);
+  }
+
+  /** The word of the line below, or with a `step` of -1 above, that stands nearest to this one. */
+  #inNextLine(at, step) {
+    const place = (word) => {
+      const { left, top, width, height } = word.node.getClientRects()[0];
+      return { word, x: left + width / 2, y: top + height / 2, height };
+    };
+    const isApart = (a, b) => Math.abs(a.y - b.y) > a.height / 2;
+    const here = place(this.#words[at]);
+    const line = [];
+    for (let next = at + step; this.#words[next]; next += step) {
+      const other = place(this.#words[next]);
+      if (line.length && isApart(line[0], other)) break;
+      if (isApart(here, other)) line.push(other);
+    }
+    return line.sort((a, b) => Math.abs(a.x - here.x) - Math.abs(b.x - here.x))[0]?.word;
   }
 }
 
