@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import polars as pl
 from playwright.sync_api import expect
 
+from senselens.scales import advice
 from tests.browser import watched_page
 from tests.web.actions import button, download, expect_command, make_scale, word
 
@@ -192,7 +193,8 @@ def test_words_take_colours_and_scales_say_what_they_mean(page, small_lens):
     expect(page.get_by_text(score.high_definition)).to_be_visible()
 
 
-def test_browse_a_theme_and_improve_a_scale_by_clicks(page):
+def test_browse_a_theme_and_improve_a_scale_by_clicks(page, monkeypatch):
+    monkeypatch.setattr(advice, "_PIECES", 20)  # the tiny model spells most words out
     page.goto("/#view=scales")
     page.get_by_label("Or a theme").select_option("size and shape")
     expect(page.locator("#found")).to_contain_text("light – heavy")

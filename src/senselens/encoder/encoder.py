@@ -286,7 +286,7 @@ class Encoder:
             return indices, work(indices)
 
         if share:
-            yield from streams.threads().map(read, self._batches(lengths, waiting, share))
+            yield from streams.in_order(read, self._batches(lengths, waiting, share))
             return
         while len(waiting):
             tokens = min(self._batch_tokens, most or self._batch_tokens)

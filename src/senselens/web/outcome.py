@@ -22,12 +22,13 @@ from senselens.scales.scale import Scale
 from senselens.studies.design import Design
 from senselens.studies.grouped import TERM, TEXT, Notes
 from senselens.studies.results import Contrast, Regression, SenseChange
-from senselens.tables import Table, open_table, write_table
+from senselens.tables import Table, open_table, our_column, write_table
 from senselens.text.terms import Term
 from senselens.text.uses import Use
 from senselens.views.chart import ENDINGS, Chart
 from senselens.views.charts import chart
 from senselens.views.charts.intervals import coefficients
+from senselens.views.charts.parts import remarked
 from senselens.views.charts.scored import uses_at
 from senselens.views.charts.uses import uses_chart
 from senselens.views.report import report
@@ -189,6 +190,13 @@ def _study_scales(
             scored, scales, by=order.by, method=lens.method, text_column=text, contrast=compared
         )
     }
+    if reading == "framing":
+        charts["uses"] = remarked(charts["uses"], "The scores are of what the texts say of a word.")
+    if (
+        order.terms
+        and (words := scored[our_column(scored.columns, TERM) or TERM].drop_nulls().n_unique()) > 1
+    ):
+        charts["uses"] = remarked(charts["uses"], f"The uses of {words} words are drawn together.")
     tables = {}
     if isinstance(study, Contrast):
         charts["contrast"], tables["contrast"] = chart(study), study.table

@@ -130,7 +130,7 @@ def _shares(result: "SenseChange", lemma: str) -> Spec:
     table = result.shares.filter(pl.col("lemma") == lemma)
     senses = table.group_by("sense", "definition", maintain_order=True).agg(pl.col("share").max())
     senses = senses.sort("share", descending=True, maintain_order=True).head(MAX_SENSES)
-    names = _labels({s: f"{parts.short(d, 62)} ({s})" for s, d, _ in senses.rows()})
+    names = _labels({s: f"{parts.short(s, 40)}: {parts.short(d, 62)}" for s, d, _ in senses.rows()})
     groups = _labels({group: parts.label(group) for group in table["group"]})
     is_time = all(any(map(str.isdecimal, group)) for group in groups)
     is_banded = is_time and len(groups) >= _MANY_PERIODS

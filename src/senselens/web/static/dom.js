@@ -41,11 +41,7 @@ export function fill(select, options, chosen) {
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-/** With two decimals, or more where a small number would show as nothing. */
-export function signed(value) {
-  const digits = value && Math.abs(value) < 0.05 ? 3 : 2;
-  return value?.toFixed(digits).replace("-", "−") ?? "";
-}
+export const signed = (value, digits = 2) => value?.toFixed(digits).replace(/^-(?=.*[1-9])/, "−").replace("-", "") ?? "";
 
 export function percent(share) {
   return share < 0.005 ? "<1%" : share > 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;

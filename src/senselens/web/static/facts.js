@@ -19,5 +19,5 @@ export function scaleFacts({ scale, low, high, low_definition, high_definition, 
 function reliability({ agreement, weak, origin }) {
   if (agreement === null) return `Reliability not measured: this is ${origin}.`;
   const verdict = weak ? "Weak, so it places words only roughly" : "Reliability";
-  return `${verdict}: r = ${agreement.toFixed(2)} with the model-made labels of words left out.`;
+  return `${verdict}: r = ${agreement.toFixed(2)} with model-labelled words left out.`;
 }

@@ -5,13 +5,19 @@ import { state, update } from "./state.js";
 
 const MOST_IN_SIGHT = 12;
 
-const interval = (row) => (row.ci_low === null ? "too few units" : `${signed(row.ci_low)} to ${signed(row.ci_high)}`);
+/** As many decimals as a row's interval warrants, since a slope per year is small. */
+function number(row, name) {
+  const width = row.ci_high - row.ci_low || 1;
+  return signed(row[name], Math.min(8, Math.max(2, 1 - Math.floor(Math.log10(width)))));
+}
+
+const interval = (row) => (row.ci_low === null ? "too few units" : `${number(row, "ci_low")} to ${number(row, "ci_high")}`);
 const pValue = ({ p_adjusted: p }) => (p === null ? "" : p < 0.001 ? "< 0.001" : p.toFixed(3));
 const TEST = { "95% interval": interval, "adjusted p": pValue };
 const DIFFERENCE = {
   scale: (row) => row.scale,
   groups: (row) => `${row.group} − ${row.reference}`,
-  difference: (row) => signed(row.difference),
+  difference: (row) => number(row, "difference"),
   ...TEST,
   units: (row) => `${row.n_group} and ${row.n_reference}`,
 };
@@ -20,7 +26,7 @@ const LISTINGS = {
   words: ["Each word alone", { word: (row) => row.term, ...DIFFERENCE }],
   regress: [
     "Coefficients",
-    { scale: (row) => row.scale, predictor: (row) => row.predictor, estimate: (row) => signed(row.estimate), ...TEST },
+    { scale: (row) => row.scale, predictor: (row) => row.predictor, estimate: (row) => number(row, "estimate"), ...TEST },
   ],
   senses: [
     "Did each word change?",

@@ -9,12 +9,13 @@ import { listed } from "./text.js";
 const FIELDS = ["study", "text_column", "reads", "terms", "by", "reference", "unit", "reading", "trend"];
 const control = (name) => byId("order").elements[name];
 let shown = {};
+let known = { chosen: state.scales, made: state.made.map(nameOf) };
 
 export function showChoices(description, id) {
   shown = { description, id };
   byId("preview").replaceChildren(tableOf(description.columns.map(({ name }) => name), description.preview));
+  followScales();
   showForm();
-  update({ forms: { ...state.forms, [id]: form() } });
 }
 
 function form() {
@@ -31,7 +32,7 @@ function form() {
   };
 }
 
-export function changeForm(changes) {
+function changeForm(changes) {
   update({ forms: { ...state.forms, [shown.id]: { ...form(), ...changes } } });
 }
 
@@ -115,13 +116,13 @@ for (const name of FIELDS) {
   control(name).oninput = ({ target }) => changeForm({ [name]: target.value, ...(name === "by" && { reference: "" }) });
 }
 
-// A scale that is chosen elsewhere is ticked here, and one that is deleted is unticked.
-let known = { chosen: state.scales, made: state.made.map(nameOf) };
-watch("table", ["scales", "made"], () => {
+/** A scale that was chosen elsewhere meanwhile is ticked here, and one that was deleted is unticked. */
+function followScales() {
   const { chosen, made } = known;
   known = { chosen: state.scales, made: state.made.map(nameOf) };
-  if (!shown.id) return;
   const kept = form().scales.filter((name) => !made.includes(name) || known.made.includes(name));
   changeForm({ scales: [...new Set([...kept, ...state.scales.filter((name) => !chosen.includes(name))])] });
-});
+}
+
+watch("table", ["scales", "made"], () => shown.id && followScales());
 watch("table", ["forms", "scales", "made"], () => shown.id && showForm());

@@ -74,12 +74,13 @@ async function show(answer) {
 }
 
 /** The words that were never found come first, since they are the likeliest to be mistyped. */
-function facts({ counts, total, reading, unit }) {
+function facts({ counts, total, reading, unit, tables }) {
   const words = Object.entries(counts).sort(([, a], [, b]) => Boolean(a) - Boolean(b));
   const chips = words.slice(0, 40).map(([word, uses]) =>
     element("li", { className: uses ? "" : "missing" }, `${word}: ${uses ? count(uses, "use") : "not found"}`),
   );
-  const summary = [`${count(total, "use")}.`, READINGS[reading], unit && `Each ${unit} counts once.`];
+  const weighing = tables.regress ? `Errors are clustered by ${unit}.` : `Each ${unit} counts once.`;
+  const summary = [`${count(total, "use")}.`, READINGS[reading], unit && weighing];
   return [hint(summary.filter(Boolean).join(" ")), element("ul", { id: "counts", className: "chips" }, ...chips)];
 }
 

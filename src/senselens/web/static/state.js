@@ -83,12 +83,11 @@ export const resolved = (name) => state.made.find((scale) => scale.name === name
 /** The changes that the URL asks for. A link with a text shows just what its sender saw. */
 export function linked() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const asked = Object.entries(LINKED)
-    .filter(([name]) => given.has(name) || given.has("text"))
-    .map(([name, [usual, isValid]]) => {
-      const value = isText(usual) ? given.get(name) : parsed(given.get(name));
-      return [name, isValid(value) ? value : name === "span" ? null : usual];
-    });
+  const asked = Object.entries(LINKED).flatMap(([name, [usual, isValid]]) => {
+    const value = isText(usual) ? given.get(name) : parsed(given.get(name));
+    if (isValid(value)) return [[name, value]];
+    return given.has("text") ? [[name, name === "span" ? null : usual]] : [];
+  });
   const scales = parsed(given.get("scales"));
   const isScales = listOf((scale) => isText(scale) || isWords(scale));
   return { ...Object.fromEntries(asked), ...(isScales(scales) && adopted(scales)) };

@@ -13,6 +13,7 @@ const path = ({ id }) => `jobs/${encodeURIComponent(id)}`;
 
 async function start() {
   const table = tableOf(state.table);
+  if (!table) throw new Error("This result’s table was removed; choose its file again.");
   const form = state.forms[table.id];
   validate(form);
   const order = orderOf(form);

@@ -35,6 +35,7 @@ export class Words {
 
   /** `tints` gives, by a word's start, its `lean` from -1 to 1 and the `label` of its score. */
   tint(tints) {
+    this.box.classList.toggle("tinted", tints.size > 0);
     for (const { node, start } of this.#words) {
       const { lean = 0, label = "" } = tints.get(start) ?? {};
       node.style.setProperty("--lean", Math.min(1, Math.abs(lean)));
