@@ -24,8 +24,6 @@ def test_click_or_drag_over_a_typed_text(page, small_lens):
     for scale in expected.scales:
         expect(page.locator("#scales-chart")).to_contain_text(f"{abs(scale.score):.1f}")
 
-    word(page, "🌊").click()
-    expect_command(page, "[🌊]")
     word(page, "up").drag_to(word(page, "gave"))
     expect_command(page, "He [gave up] at")
     assert "[gave up]" in download(page, "Save the figure as SVG").read_text("utf-8")

@@ -106,7 +106,12 @@ def test_colours_are_the_scores_of_each_word(client, small_lens, reading):
     uses = [Use(TEXT, *span) for span in spans]
     expected = small_lens.explain_all(uses, scales="bad:good", reading=reading)
     found = client.answer("colours", text=TEXT, spans=spans, scale="bad:good", reading=reading)
-    assert found == rounded([use.scales[0].score for use in expected])
+    assert found["scores"] == rounded([use.scales[0].score for use in expected])
+
+
+def test_a_word_that_cannot_be_read_gets_no_colour(client):
+    found = client.answer("colours", text="🌊 wave", spans=[(0, 1), (2, 6)], scale="bad:good")
+    assert [score is None for score in found["scores"]] == [True, False]
 
 
 def test_on_windows_a_command_needs_only_double_quotes(client, monkeypatch):

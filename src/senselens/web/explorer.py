@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,13 +29,19 @@ _KEPT = 64
 _MAX_SHOWN = 100
 _PLACE = re.compile(r"^In the scales[,:]\s*|\brow \d+: ")
 
-Click = tuple[Sequence[Use], Callable[[np.ndarray], Any]]
-"""Uses, and what makes the answer from their states: (uses, layers, width)."""
+
+class Click(NamedTuple):
+    uses: Sequence[Use]
+    finish: Callable[[np.ndarray], Any]
+    """Makes the answer from the uses' states: (uses, layers, width)."""
+    strict: bool = True
+    """Whether a use that the model cannot read is an error, and not a row of NaN."""
 
 
 @dataclass(frozen=True)
 class Coloured:
-    scores: list[float]
+    scores: list[float | None]
+    """None for a word that the model cannot read."""
     low: str
     high: str
     is_standard: bool
@@ -77,7 +83,9 @@ class Explorer:
 
     def across_layers(self, use: Use, scales: Scales) -> LayerScores:
         spaces, method = self._layer_spaces(scales), self.lens.method
-        return self.clicks(([use], lambda states: LayerScores.of(use, states[0], spaces, method)))
+        return self.clicks(
+            Click([use], lambda states: LayerScores.of(use, states[0], spaces, method))
+        )
 
     def colours(self, body: Colours) -> Coloured:
         """Many words of one text on one scale."""
@@ -85,12 +93,13 @@ class Explorer:
         uses = [Use(body.text, start, end) for start, end in body.spans]
         uses = find_uses(uses, self.lens.dictionary.forms)
         if explainer.framing:
-            vectors = explainer.framing.vectors(uses, strict=True).vectors
+            vectors = explainer.framing.vectors(uses).vectors
         else:
             layers = list(explainer.scale_layers)
-            vectors = self.clicks((uses, lambda states: states[:, layers].mean(axis=1)))
+            vectors = self.clicks(Click(uses, lambda states: states[:, layers].mean(axis=1), False))
         scale, scores = explainer.space.scales[0], explainer.space.scores(vectors)[:, 0].tolist()
-        return Coloured(scores, scale.low.label, scale.high.label, explainer.method != "basis")
+        known = [score if np.isfinite(score) else None for score in scores]
+        return Coloured(known, scale.low.label, scale.high.label, explainer.method != "basis")
 
     def _through(
         self,
@@ -104,20 +113,21 @@ class Explorer:
         # The first search may index the dictionary, the first framing fits a map, and no click
         # must wait for either.
         if explainer.open or explainer.framing:
-            return finish(self.clicks((uses, lambda states: states)))
-        return self.clicks((uses, finish))
+            return finish(self.clicks(Click(uses, lambda states: states)))
+        return self.clicks(Click(uses, finish))
 
     def _answer(self, clicks: list[Click]) -> list[Any]:
         """The rest follows the pass on its thread, since beside a pass it would stall the cores.
 
         Each click is finished alone, which keeps its last digits the same in any company.
         """
-        encoder, asked = self.lens.encoder, [use for uses, _ in clicks for use in uses]
+        encoder, asked = self.lens.encoder, [use for click in clicks for use in click.uses]
+        strict = any(click.strict for click in clicks)  # a batch that fails is run click by click
         states = read_vectors(
-            encoder, asked, encoder.layers("all"), cache=self._cache, strict=True
+            encoder, asked, encoder.layers("all"), cache=self._cache, strict=strict
         ).vectors
-        shares = np.split(states, np.cumsum([len(uses) for uses, _ in clicks[:-1]], dtype=int))
-        return [finish(share) for (_, finish), share in zip(clicks, shares, strict=True)]
+        shares = np.split(states, np.cumsum([len(click.uses) for click in clicks[:-1]], dtype=int))
+        return [click.finish(share) for click, share in zip(clicks, shares, strict=True)]
 
     def _find_scales(self, asked: Scales) -> list[Scale]:
         if not asked:

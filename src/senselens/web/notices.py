@@ -53,8 +53,8 @@ def with_controls(message: str) -> str:
 
 def _control(option: str) -> str:
     """An option that the page lacks is named with the place where it can be given."""
-    where = "senselens serve’s" if option in _SETTINGS else "the command line’s"
-    return _CONTROLS.get(option, f"{where} --{option.replace('_', '-')}")
+    where = "of senselens serve" if option in _SETTINGS else "on the command line"
+    return _CONTROLS.get(option, f"--{option.replace('_', '-')} ({where})")
 
 
 def _divert(record: logging.LogRecord) -> bool:
