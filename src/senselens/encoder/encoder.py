@@ -86,7 +86,9 @@ class Encoder:
         """Put the model on its device, or under `auto` on the processor if it does not fit."""
         if self.is_modified:
             self.device, precision = _own_hardware(checkpoint, device, precision)
-        self.precision = hardware.pick_precision(precision, self.device)
+        self.precision = hardware.pick_precision(
+            precision, self.device, suits_int8=self.fingerprint == DEFAULT_WEIGHTS
+        )
         try:
             self._open_pass(checkpoint)
             return

@@ -2,6 +2,7 @@
 
 import torch
 
+from senselens.encoder.int8 import products
 from senselens.errors import InputError, first_line
 from senselens.progress import notice
 
@@ -43,8 +44,13 @@ def is_out_of_memory(error: BaseException) -> bool:
     )
 
 
-def pick_precision(name: str, device: torch.device) -> str:
-    return float_precision(device) if name == "auto" else name
+def pick_precision(name: str, device: torch.device, *, suits_int8: bool = False) -> str:
+    """For `auto`, int8 if the model is known to keep its accuracy and the processor is exact."""
+    if name != "auto":
+        return name
+    if suits_int8 and device.type == "cpu" and products.is_native():
+        return "int8"
+    return float_precision(device)
 
 
 def float_precision(device: torch.device) -> str:

@@ -29,7 +29,7 @@ KINDS = (
 
 
 def rebuild(kinds: Sequence[str] = KINDS) -> None:
-    encoder, catalogue = Encoder(), Catalogue(open_dictionary(), Settings())
+    encoder, catalogue = Encoder(precision="bf16"), Catalogue(open_dictionary(), Settings())
     for kind in sorted(kinds, key=KINDS.index):
         builder = SpaceBuilder(Embedder(encoder, encoder.layers()), catalogue, "projection")
         store.save(store.shipped_path(kind), kind, *_built(kind, builder))

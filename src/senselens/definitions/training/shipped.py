@@ -82,7 +82,7 @@ def build_supplement_keys(encoder: Encoder) -> None:
 
 
 if __name__ == "__main__":
-    default_encoder = Encoder(DEFAULT_MODEL)
+    default_encoder = Encoder(DEFAULT_MODEL, precision="bf16")
     if sys.argv[1:] != [SUPPLEMENT]:
         build_gloss_keys(default_encoder)
     build_supplement_keys(default_encoder)
