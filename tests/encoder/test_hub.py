@@ -33,6 +33,8 @@ class Hub(BaseHTTPRequestHandler):
             headers = {"X-Error-Code": "RevisionNotFound"}
         elif not (path := Path(commits[commit], file)).is_file():
             headers = {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}
+            if name == "decoder":  # as a mirror answers
+                headers = {}
         else:
             status, body = 200, path.read_bytes()
             headers = {"X-Repo-Commit": commit, "ETag": hashlib.sha256(body).hexdigest()}

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 
 from huggingface_hub import (
@@ -19,6 +20,7 @@ from huggingface_hub import (
 )
 from huggingface_hub.errors import (
     GatedRepoError,
+    HfHubHTTPError,
     HFValidationError,
     RemoteEntryNotFoundError,
     RepositoryNotFoundError,
@@ -60,7 +62,10 @@ class ModelFiles:
             validate_repo_id(name)
             config = _download(name, CONFIG, revision)
             if config is None:
-                raise _adapter(name) if _download(name, _ADAPTER, revision) else _no_config(name)
+                if _download(name, _ADAPTER, revision):
+                    raise _adapter(name)
+                at = f" at the revision {revision!r}" if revision else ""
+                raise ModelError(f"There is no model or folder {name!r}{at}; check the name.")
         return cls(name, config.parent, config.parent.name)
 
     def file(self, name: str) -> Path | None:
@@ -75,7 +80,7 @@ class ModelFiles:
         if (self.folder / _ADAPTER).is_file():
             raise _adapter(self.name)
         if not self.file(CONFIG):
-            raise _no_config(self.name)
+            raise ModelError(f"Cannot load the model {self.name}, which lacks {CONFIG}; add it.")
         if not (self.folder / _SHARD_INDEX).is_file() and self.file(_WEIGHTS):
             return self.folder
         if not (index := self.file(_SHARD_INDEX)):
@@ -122,13 +127,17 @@ def _download(name: str, file: str, revision: str | None) -> Path | None:
     known = try_to_load_from_cache(name, file, revision=revision)
     if known is not None:
         return Path(known) if isinstance(known, str) else None
-    # One question first: without a network, a download retries for half a minute.
-    with suppress(RemoteEntryNotFoundError):  # only a download notes an absence in the cache
-        get_hf_file_metadata(hf_hub_url(name, file, revision=revision))
     try:
+        # One question first: without a network, a download retries for half a minute.
+        with suppress(RemoteEntryNotFoundError):  # only a download notes an absence in the cache
+            get_hf_file_metadata(hf_hub_url(name, file, revision=revision))
         return Path(hf_hub_download(name, file, revision=revision))
-    except RemoteEntryNotFoundError:
-        return None
+    except (RepositoryNotFoundError, RevisionNotFoundError):
+        raise
+    except HfHubHTTPError as error:
+        if error.response.status_code == HTTPStatus.NOT_FOUND:  # a mirror may not say of what
+            return None
+        raise
 
 
 @contextmanager
@@ -162,7 +171,3 @@ def _adapter(name: str) -> ModelError:
         f"{name} holds an adapter; load it onto its model with peft, and pass that object in "
         "Python, or merge it and save the result to a folder."
     )
-
-
-def _no_config(name: str) -> ModelError:
-    return ModelError(f"Cannot load the model {name}, which has no {CONFIG}; check its files.")
