@@ -82,6 +82,12 @@ def test_a_taken_name_is_asked_about_and_a_deletion_is_undone(page):
     expect(page.locator("#made li")).to_have_count(1)
 
 
+def test_a_links_scale_takes_no_name_that_is_in_use(page):
+    scale = {"name": "threat", "low": ["safe"], "high": ["deadly"]}
+    page.goto("/#" + urlencode({"view": "scales", "scales": json.dumps([scale])}))
+    expect(page.locator("#made strong")).to_have_text("threat 2")
+
+
 def test_a_25th_scale_meets_the_limit(page):
     page.goto("/#" + urlencode({"view": "scales", "scales": json.dumps([*core_rows()][:24])}))
     button(page, "Choose bad:good").click()

@@ -36,6 +36,7 @@ TOO_LARGE = "is too large for the explorer; use the command senselens score."
 _PREVIEW = 4
 _MAX_GROUPS = 200
 _SAMPLE = 2000
+_WORDS = r"\p{L}{2}\s+\p{L}+\s+\p{L}{2}"  # as in a text that opens with a date
 _PROSE = r"\S\s+\S+\s+\S|\[[^\[\]]+\]|[^\x00-\u024f]{6}"
 _MARKED = re.compile(r"\[[^\[\]]+\]")
 
@@ -161,7 +162,7 @@ def _column(name: str, cells: pl.Series) -> Column:
 
 
 def _kind(values: pl.Series, name: str) -> Literal["number", "date", "text"]:
-    if values.is_empty() or (values.str.len_chars() > MAX_NAME).any():
+    if values.is_empty() or values.str.contains(_WORDS).any():
         return "text"
     if not len(parse_numbers(values)[1]):
         return "number"

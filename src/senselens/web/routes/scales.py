@@ -98,7 +98,7 @@ def _with_senses(
     words = getattr(asked.scale, row["pole"]) if isinstance(asked.scale, Words) else ()
     typed = name if name in words else None
     for word in () if typed else (word for word in words if not names_a_sense(word)):
-        if name in (sense.name for sense in word_senses(dictionary, word, None)):
+        if any(sense.name == name for sense in word_senses(dictionary, word, None)):
             typed = word
     senses = word_senses(dictionary, typed if typed and typed != name else row["word"], None)
     choices = {sense.name: sense.definition for sense in senses}

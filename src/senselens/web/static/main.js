@@ -13,24 +13,26 @@ function showView() {
 }
 
 /** Only a link that was just opened has no place in the history yet. */
-function arrive() {
-  const changes = history.state ?? linked();
+function arrive({ taken_names, own_scales }) {
+  const changes = history.state ?? linked([...taken_names, ...own_scales]);
   const replaces = (name) => name in changes && state[name].length && !same(changes[name], state[name]);
   Object.assign(state, { view: changes.view ?? state.view }); // arriving is no further step
   const isLoss = ["scales", "pins"].some(replaces);
   isLoss ? undoably("The link replaced your chosen scales and pins.", changes) : update(changes);
 }
 
-for (const button of document.querySelectorAll("[data-view]")) {
-  button.onclick = () => update({ view: button.dataset.view });
+function start(about) {
+  byId("model").textContent = about.model;
+  for (const button of document.querySelectorAll("[data-view]")) {
+    Object.assign(button, { disabled: false, onclick: () => update({ view: button.dataset.view }) });
+  }
+  addEventListener("popstate", () => arrive(about));
+  arrive(about);
 }
-addEventListener("popstate", arrive);
-arrive();
 
 // The views need the server's first answer, and show only once their controls work.
 try {
-  const { about } = await import("./api.js");
-  byId("model").textContent = about.model;
+  start((await import("./api.js")).about);
   await Promise.all(["word", "scales", "table"].map((view) => import(`./${view}-view.js`)));
   watch(null, ["view"], showView);
 } catch (error) {

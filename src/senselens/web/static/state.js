@@ -81,7 +81,7 @@ export function watch(view, names, listener) {
 export const resolved = (name) => state.made.find((scale) => scale.name === name) ?? name;
 
 /** The changes that the URL asks for. A link with a text shows just what its sender saw. */
-export function linked() {
+export function linked(takenNames) {
   const given = new URLSearchParams(location.hash.slice(1));
   const asked = Object.entries(LINKED).flatMap(([name, [usual, isValid]]) => {
     const value = isText(usual) ? given.get(name) : parsed(given.get(name));
@@ -90,17 +90,18 @@ export function linked() {
   });
   const scales = parsed(given.get("scales"));
   const isScales = listOf((scale) => isText(scale) || isWords(scale));
-  return { ...Object.fromEntries(asked), ...(isScales(scales) && adopted(scales)) };
+  return { ...Object.fromEntries(asked), ...(isScales(scales) && adopted(scales, takenNames)) };
 }
 
 /** A link's own scales join the workspace. One whose name is taken by another gets a number. */
-function adopted(scales) {
+function adopted(scales, takenNames) {
   const made = [...state.made];
   const names = scales.map((scale) => {
     if (isText(scale)) return scale;
     const words = ({ low, high, examples = [] }) => ({ low, high, examples });
     for (let number = 1; ; number++) {
       const name = number > 1 ? `${scale.name} ${number}` : scale.name;
+      if (takenNames.some((taken) => taken.toLowerCase() === name.toLowerCase())) continue;
       const holder = made.find((other) => other.name.toLowerCase() === name.toLowerCase());
       if (!holder) made.push({ name, ...words(scale) });
       if (!holder || same(words(holder), words(scale))) return holder?.name ?? name;

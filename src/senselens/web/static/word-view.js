@@ -1,7 +1,7 @@
 // Read a word in its text, and compare it with the pinned ones.
 
 import { about, ask, newest, request } from "./api.js";
-import { choose, isChosen, labelOf, offered } from "./chosen.js";
+import { TOO_MANY, choose, isChosen, labelOf, offered } from "./chosen.js";
 import { colourWords } from "./colours.js";
 import { showDefinitions } from "./definitions.js";
 import { byId, count, fill, hint } from "./dom.js";
@@ -29,6 +29,7 @@ async function load() {
   if (length(text) > about.max_text) {
     throw new Error(`This text has ${count(length(text), "character")}; shorten it to ${count(about.max_text, "character")}.`);
   }
+  if (scales.length > about.max_scales) throw new Error(TOO_MANY);
   const view = { uses: comparedUses(), scales: scales.map(resolved), layer, open, reading };
   return { view, scene: span && (await ask("view", view)) };
 }
