@@ -191,6 +191,16 @@ def test_words_take_colours_and_scales_say_what_they_mean(page, small_lens):
     expect(page.get_by_text(score.high_definition)).to_be_visible()
 
 
+def test_the_page_says_when_no_scale_applies(page):
+    def without_scales(route):
+        route.fulfill(json=route.fetch().json() | {"scales": []})
+
+    page.route("**/api/view", without_scales)
+    page.goto("/")
+    expect(page.locator("#no-scales")).to_contain_text("No scale clearly applies")
+    expect(page.locator("#scales-chart")).to_be_hidden()
+
+
 def test_browse_a_theme_and_improve_a_scale_by_clicks(page, monkeypatch):
     monkeypatch.setattr(advice, "_PIECES", 20)  # the tiny model spells most words out
     page.goto("/#view=scales")

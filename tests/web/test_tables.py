@@ -7,7 +7,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from senselens.cli.app import app
+from senselens.cli.flags import notices_with_flags
+from senselens.progress import notice
 from senselens.web import jobs, uploads
+from senselens.web.notices import gathered
 
 SCALES = ["bad:good", "cold:hot"]
 ROWS = [f"{at:03},{'ab'[at % 2]},A {'big ' * at}[wave] hit." for at in range(40)]
@@ -152,6 +156,12 @@ def test_a_job_that_cannot_be_done_says_why(client):
     alone = client.finished(start(client, TABLE.replace(",b,", ",a,"), by="source"))
     assert list(alone["charts"]) == ["uses"]
     assert "not compared" in alone["notices"][-1]
+
+
+def test_under_the_command_line_notices_still_name_the_pages_controls():
+    with notices_with_flags(app), gathered() as notices:
+        notice("Choose another `unit`.")
+    assert notices == ["Choose another “Count once per”."]
 
 
 def test_terms_are_words_and_never_a_file(client, tmp_path):

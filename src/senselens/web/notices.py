@@ -16,8 +16,8 @@ _CONTROLS = {
     "by": "“Group by”",
     "unit": "“Count once per”",
     "text_column": "“Texts”",
-    "word": "“What to read”",
-    "terms": "“What to read”",
+    "word": "words under “What to read”",
+    "terms": "words under “What to read”",
     "whole_text": "“What to read”",
     "open": "“Search the whole dictionary”",
     "scales": "“Scales”",
@@ -28,7 +28,7 @@ _CONTROLS = {
     "inventory": "“Merge or rename senses”",
 }
 _SETTINGS = {field.name for field in fields(Settings)}
-_TWICE = re.compile(r"(“[^”]+”)(?:,| or| and) \1")
+_TWICE = re.compile(r"(,)? (words under “What to read”)(?: or| and) \2")
 
 _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
@@ -37,7 +37,8 @@ _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 def gathered() -> Iterator[list[str]]:
     """The notices that this thread gives inside the block."""
     notices: list[str] = []
-    logger.addFilter(_divert)
+    if _divert not in logger.filters:  # first, since the command line's own would put in flags
+        logger.filters.insert(0, _divert)
     token = _gathered.set(notices)
     try:
         yield notices
@@ -48,7 +49,8 @@ def gathered() -> Iterator[list[str]]:
 def with_controls(message: str) -> str:
     """The message with the page's controls in place of Python's arguments."""
     message = message.replace("with senselens scales search", "on the Scales page")
-    return _TWICE.sub(r"\1", respell(message, _control))
+    spelled = respell(message, _control)
+    return _TWICE.sub(lambda twice: f"{' or' * bool(twice[1])} {twice[2]}", spelled)
 
 
 def _control(option: str) -> str:

@@ -46,7 +46,7 @@ async function show(answer) {
   byId("layers").hidden = !scene.charts.layers;
   byId("layers-title").textContent = scene.charts.layers?.description ?? "";
   const title = view.scales.length ? "Chosen scales" : isPair ? "Where they differ most" : "Most telling scales";
-  byId("scales-title").textContent = title + (view.layer === null ? "" : `, in layer ${view.layer}`);
+  byId("scales-title").textContent = view.layer === null ? title : `Scales in layer ${view.layer}`;
   const isUsual = view.reading === "word" && view.layer === null;
   const proviso = hint(isUsual ? "" : "Reliability is measured for the word itself, in the usual layers.");
   byId("scale-facts").replaceChildren(...scene.scales.map(scaleFacts), proviso);
