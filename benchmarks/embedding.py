@@ -33,10 +33,10 @@ def main(
     own, floats = lens.encoder.precision, lens.encoder.float_precision
     tuned = partial(baselines.tuned_transformers, lens.layers, model=model, device=device)
 
-    jobs = {f"senselens {own}": (partial(_embed, lens), uses)}
+    jobs = {f"senselens {own}": (lens.embed, uses)}
     if floats != own:
         jobs[f"senselens {floats}"] = (
-            partial(_embed, Lens(model, precision=floats, **settings)),
+            Lens(model, precision=floats, **settings).embed,
             uses,
         )
     jobs[f"tuned transformers {floats}"] = tuned(precision=floats), uses
@@ -58,10 +58,6 @@ def main(
         print(f"{name:26}{rate:8.1f} sentences/s   {medians[f'senselens {own}'] / rate:.2f}×")
     if checked:
         _print_errors(lens, vectors, tuned(precision="fp32")(uses[:checked]))
-
-
-def _embed(lens, uses):
-    return lens.embed([use.text for use in uses], span=[(use.start, use.end) for use in uses])
 
 
 def _print_errors(lens: Lens, vectors: dict[str, np.ndarray], exact: np.ndarray) -> None:
