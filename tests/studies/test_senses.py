@@ -125,6 +125,17 @@ def test_years_and_dates_give_a_timeline(study, lens, times, periods, point):
     assert found.table.select("changed", "change_point").row(0) == (True, point)
 
 
+def test_dates_are_ordered_by_time_and_undated_rows_are_counted(study):
+    found = study(uses("bank", "15.06.2019") + uses("bank", "01.03.2021"))
+    assert found.table["reference"][0] == "15.06.2019"
+    rows = [
+        {"period": n, "text": f"the [bank] {n}"} for n in [*map(str, range(1950, 1980)), "n.d."]
+    ]
+    found = study(rows)
+    assert found.table["reference"][0] == "1950–1959"
+    assert any("1 no date under period" in note for note in found.record["notes"])
+
+
 def test_of_many_periods_the_furthest_from_the_reference_stands(study):
     table = uses("bank", 9, count=2) + uses("bank", 10) + uses("bank", 12)
     found = study([*table, *uses("bank", 11, "{1} and {1} is not for you to [{0}]")])

@@ -106,6 +106,26 @@ def test_columns_are_not_taken_for_scores_by_their_decimals(tiny_lens, path):
     assert tiny_lens.contrast(frame, by="party", scales="risk").record["scales"] == ["risk"]
 
 
+def test_scores_keep_their_own_targets_beside_a_later_runs(tiny_lens, path):
+    tiny_lens.score(path, HOT, terms=["the"], out=(both := path.with_name("both.csv")))
+    assert tiny_lens.contrast(both, by="party", scales=GOOD).record["words"] == ["bank"]
+    with pytest.raises(InputError, match="runs on different targets"):
+        tiny_lens.contrast(both, by="party", scales=[GOOD, HOT])
+
+
+def test_searching_a_searched_table_finds_each_use_once(tiny_lens):
+    scored = tiny_lens.score(USES, GOOD, terms=["the"])
+    assert tiny_lens.contrast(scored, by="party", scales=HOT, terms=["the"]).record["uses"] == 32
+
+
+@pytest.mark.parametrize("name", ["term", "category"])
+def test_a_users_own_term_or_category_is_an_ordinary_column(tiny_lens, name):
+    table, options = USES.rename({"party": name}), {"scales": GOOD, "terms": ["bank", "by"]}
+    for given in (table, tiny_lens.score(table, **options)):
+        found = tiny_lens.contrast(given, by=name, reading="word", **options)
+        assert (found.table["group"][0], found.record["mix_held_fixed"]) == ("right", True)
+
+
 def test_the_first_token_is_not_the_mean(tiny_lens):
     scored = tiny_lens.score(USES, GOOD, whole_text="first")
     first = differences(tiny_lens, USES, scales=GOOD, whole_text="first")

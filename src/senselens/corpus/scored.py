@@ -21,6 +21,7 @@ from senselens.tables.cells import parse_numbers
 from senselens.tables.frames import frame_columns, is_frame
 from senselens.tables.record import matching_record
 from senselens.tables.table import PREFIX
+from senselens.tables.word_sets import CATEGORY
 from senselens.text.uses import Use
 
 TARGET_COLUMNS = ("target", "start", "end")
@@ -84,13 +85,6 @@ def known_scales(columns: Sequence[str], names: Collection[str]) -> list[str]:
     return list(dict.fromkeys(n for n in found if n.casefold() in names or _PAIR.fullmatch(n)))
 
 
-def status_column(table: Table, score_column: str) -> str | None:
-    """The status that was written with this column, and not one that a later run added."""
-    columns = list(table.schema)
-    before = columns[: columns.index(score_column)]
-    return next((name for name in reversed(before) if unprefixed(name).lower() == "status"), None)
-
-
 def text_column(table: Table, named: str | None, run: Record | None = None) -> str | None:
     """The one that the user names, else the one that `score` read."""
     earlier = (run or {}).get("finding", {}).get("text_column")
@@ -101,10 +95,32 @@ def text_column(table: Table, named: str | None, run: Record | None = None) -> s
     return table.find(*TEXT_COLUMNS)
 
 
-def uses_of_rows(rows: Rows, text: str | None, shared: dict[str, str]) -> Iterator[Use]:
-    """Without offsets of ours, a use has an empty target."""
-    target, *sides = (our_column(rows.frame.columns, name) for name in TARGET_COLUMNS)
-    starts, ends = (  # beside whole texts, a start and an end are the user's own
+def columns_before(table: Table, score_column: str) -> list[str]:
+    """The columns as they were when this one was written. A later run may have other targets."""
+    columns = list(table.schema)
+    before = columns[: columns.index(score_column)]
+    return before if our_column(before, "status") else columns  # The user has reordered them.
+
+
+def term_columns(columns: Sequence[str]) -> list[str]:
+    """The `term` that a search wrote, and its `category` if it has one. A user's own are not."""
+    if (term := our_column(columns, "term")) is None:
+        return []
+    found = columns[columns.index(term) :][:3]
+    names = list(map(unprefixed, found))
+    return (
+        list(found[: names.index("target")])
+        if names[1:2] == ["target"] or names[1:] == [CATEGORY, "target"]
+        else []
+    )
+
+
+def uses_of_rows(
+    rows: Rows, text: str | None, shared: dict[str, str], columns: Sequence[str] = ()
+) -> Iterator[Use]:
+    """Each row's use, by our offsets among `columns`. Without offsets, the target is empty."""
+    target, *sides = (our_column(columns or rows.frame.columns, name) for name in TARGET_COLUMNS)
+    starts, ends = (  # Without a target column, a start and an end are the user's own.
         np.nan_to_num(parse_numbers(rows.frame[side])[0]).astype(int).tolist()
         if target and side
         else [0] * rows.frame.height

@@ -145,7 +145,7 @@ class Design:
                 f"{table} has no texts to find words in; leave out `word` and `terms`, "
                 "or give `text_column`."
             )
-        # Otherwise rounding errors alone would be tested.
+        # Masking would make all inputs identical.
         if self.task.mask and not any(Template.parse(t).varies_context for t in self.templates):
             raise InputError(
                 "A mask would hide the only words that vary; "

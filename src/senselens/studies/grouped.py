@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from senselens import corpus
+from senselens.corpus.scored import term_columns
 from senselens.corpus.shards import ColumnRoles
 from senselens.corpus.terms import CATEGORY_SEPARATOR, count_forms, read_terms, report_forms
 from senselens.corpus.uses import UNMATCHED
@@ -124,6 +125,12 @@ class GroupedUses:
     def take(self, rows: np.ndarray) -> "GroupedUses":
         return replace(self, frame=self.frame[rows], uses=[self.uses[row] for row in rows.tolist()])
 
+    def copies(self) -> np.ndarray:
+        """The rows to pass over, so that a text under several units of a group stays with one."""
+        first_unit = pl.min("unit").over("text", "group", "word", "control", "status")
+        is_copy = (pl.col("unit") != first_unit) & (pl.col("status") == corpus.OK)
+        return self.frame.select(is_copy.arg_true()).to_series().to_numpy()
+
     def in_each_category(self) -> tuple["GroupedUses", np.ndarray]:
         """A use for each category of its term, and the row that each came from."""
         lists = self.frame["group"].fill_null("").str.split(CATEGORY_SEPARATOR)
@@ -178,7 +185,9 @@ def group_uses(
     words = [name for name in (roles["lemma"], roles["word"]) if name]
     wanted = read_terms(finding.terms or ())
     categories = wanted.categories() if by.lower() == CATEGORY and not table.find(by) else {}
-    virtual = [TERM] * finding.searches + [CATEGORY] * bool(categories)
+    searched = term_columns(list(table.schema))
+    has_own_term = table.find(TERM) not in (None, *searched)
+    virtual = [TERM] * (finding.searches and not has_own_term) + [CATEGORY] * bool(categories)
     named = [
         name for name in (by, unit, *covariates) if name and name.lower() not in (*virtual, TEXT)
     ]
@@ -199,7 +208,16 @@ def group_uses(
         count_forms(found.frame, forms)
         report_forms(wanted, {term: dict(own.most_common()) for term, own in forms.items()})
     grouped = GroupedUses.of_rows(frame, found.uses, rows, by, TEXT).with_unit(unit)
-    return grouped.in_each_category()[0] if categories else grouped
+    if searched and finding.searches:  # An earlier search repeated each text for each of its uses.
+        places = grouped.frame.select("text", "group", "unit").hstack(
+            found.frame.select("start", "end")
+        )
+        grouped = grouped.take(
+            places.select(pl.struct(pl.all()).is_first_distinct().arg_true()).to_series().to_numpy()
+        )
+    return (
+        grouped.in_each_category()[0] if categories or table.find(by) in searched[1:] else grouped
+    )
 
 
 def read_columns(

@@ -40,9 +40,9 @@ def group_pairs(
 ) -> list[GroupPair]:
     """Every other group against the reference, then with `all_pairs` against each other.
 
-    `sizes` has each group's units. By default the reference is the first group that can be tested.
+    `sizes` has the groups' units, in order. The default reference is the first that can be tested.
     """
-    groups = in_order(sizes)
+    groups = list(sizes)
     testable = [group for group in groups if sizes[group] >= stats.MIN_UNITS]
     first = (testable or groups)[0] if reference is None else find_group(groups, reference)
     others = [group for group in groups if group != first]
@@ -65,7 +65,7 @@ def checked_pairs(
     sizes = dict(counts.rows())
     groups = in_order(sizes)
     check_groups(groups, grouped.by)
-    pairs = group_pairs(sizes, reference, all_pairs=all_pairs)
+    pairs = group_pairs({group: sizes[group] for group in groups}, reference, all_pairs=all_pairs)
     if not any(min(sizes[a], sizes[b]) >= stats.MIN_UNITS for a, b in pairs):
         raise InputError(
             f"No groups can be compared: counting by {grouped.unit}, there are "

@@ -27,7 +27,6 @@ from senselens.studies.lemmas import with_words
 from senselens.studies.scored_uses import ScoredUses
 from senselens.tables import Table, TableLike, as_text, our_column
 from senselens.tables.cells import parse_numbers
-from senselens.tables.word_sets import CATEGORY
 from senselens.text.targets import fold
 from senselens.text.uses import Use
 
@@ -116,6 +115,10 @@ class StoredScores:
         if not self.run:
             notice(f"The scores in {name} have no record, so they are replaced by fresh ones.")
             return self.lens, self.asked
+        if not self.asked.finds_uses:  # The texts would be read at the latest run's targets.
+            self._check_one_target(
+                [*filter(None, self.columns.values()), list(self.table.schema)[-1]]
+            )
         notice(f"{name} is scored again: as before, but for the options given here.")
         lens = self.pipeline()
         if not self.asked.rescore:
@@ -140,7 +143,7 @@ class StoredScores:
         # A record without a decoder's reading is of an encoder, or is older than the choice.
         run: dict[str, Any] = {"decoder_reading": PLAIN, **self.run} if self.run else {}
         settings = given = self.lens.settings
-        for option in _INHERITED:  # each suits only those before it
+        for option in _INHERITED:  # Once one setting differs, the later ones no longer apply.
             if getattr(given, option) is None:
                 settings = replace(settings, **{option: run[option]} if option in run else {})
             elif getattr(given, option) != run.get(option):
@@ -248,15 +251,17 @@ class StoredScores:
         if not table.height:
             raise InputError(f"{table.name} has no rows below its header; check the file.")
         text = scored.text_column(table, design.finding.text_column, self.run)
-        quoted, status = text or table.find("word"), scored.status_column(table, columns[0])
-        word = our_column(table.schema, "term") or table.find("lemma", "word")
-        target = text and our_column(table.schema, "target")
+        before = scored.columns_before(table, columns[0])
+        self._check_one_target(columns)
+        quoted, status = text or table.find("word"), our_column(before, "status")
+        term, *category = scored.term_columns(before) or [""]
+        word, target = term or table.find("lemma", "word"), text and our_column(before, "target")
         uses, texts = list[Use](), dict[str, str]()  # Rows with the same text share one string.
         rows = read_columns(
             table,
             [*design.columns, status, word, target, *columns],
             besides=quoted,
-            each_batch=lambda batch: uses.extend(scored.uses_of_rows(batch, quoted, texts)),
+            each_batch=lambda batch: uses.extend(scored.uses_of_rows(batch, quoted, texts, before)),
         )
         scores = np.column_stack([rows.floats(column) for column in columns])
         frame = pl.DataFrame({"row": np.arange(table.height)}).with_columns(
@@ -282,7 +287,7 @@ class StoredScores:
                 if uses[at].end and uses[at].target.strip() != cells[at]
             ]
             grouped = grouped.failing(moved, "offsets contradict the target")
-        if design.by.lower() == CATEGORY and our_column(table.schema, "term"):
+        if table.require(design.by) in category:
             grouped, sources = grouped.in_each_category()
             scores = scores[sources]
         return grouped, scores
@@ -305,6 +310,14 @@ class StoredScores:
         if ":" in name and len(senses) == 2 and senses[0] and senses[1]:
             return Scale.between(senses[0], senses[1], name)
         return None
+
+    def _check_one_target(self, columns: Sequence[str]) -> None:
+        starts = {our_column(scored.columns_before(self.table, each), "start") for each in columns}
+        if len(starts - {None}) > 1:
+            raise InputError(
+                f"{self.table.name} holds the results of runs on different targets; "
+                "name the `scales` of one run, or score the texts again."
+            )
 
     def _check_poles(self, poles: dict[str, Any]) -> None:
         """Scores on one scale must not pass for those on another of the same name."""

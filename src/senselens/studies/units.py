@@ -11,7 +11,7 @@ from scipy import special
 
 from senselens import stats
 from senselens.corpus.scored import TARGET_COLUMNS, unprefixed
-from senselens.studies.grouped import ROW, TERM, TEXT, GroupedUses, Notes
+from senselens.studies.grouped import TERM, GroupedUses, Notes
 from senselens.studies.scored_uses import ScoredUses
 
 # Where groups are made of whole clusters, overlooking one costs false findings, so weak evidence
@@ -57,7 +57,10 @@ def with_units(scored: ScoredUses, unit: str | None, notes: Notes) -> ScoredUses
         return scored
     if unit is None:
         scored = with_clusters(scored, notes, None, [scored.grouped.by])
-    return _without_copies(scored, notes)
+    if not len(copies := scored.grouped.copies()):
+        return scored
+    notes.add(f"{len(copies):,} uses are in copies of other texts, which count once.")
+    return scored.take(np.setdiff1d(np.arange(len(scored.scores)), copies))
 
 
 def with_clusters(
@@ -81,19 +84,6 @@ def with_clusters(
     )
     frame = grouped.frame.with_columns(unit=labels)
     return replace(scored, grouped=replace(grouped, frame=frame, unit=column))
-
-
-def _without_copies(scored: ScoredUses, notes: Notes) -> ScoredUses:
-    """A text that stands under several units of a group stays with one of them."""
-    frame = scored.grouped.frame
-    if scored.grouped.unit in (TEXT, ROW):
-        return scored
-    first_unit = pl.min("unit").over("text", "group", "word", "control")
-    kept = frame.select(pl.col("unit") == first_unit).to_series()
-    if kept.all():
-        return scored
-    notes.add(f"{(~kept).sum():,} uses are in copies of other texts, which count once.")
-    return scored.take(kept)
 
 
 def _clustering_column(

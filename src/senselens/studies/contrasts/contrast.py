@@ -183,7 +183,13 @@ def _by_effect(table: pl.DataFrame, scored: ScoredUses) -> pl.DataFrame:
 
 def _means(pairs: Sequence[GroupPair], samples: Samples) -> dict[str, stats.Sample]:
     """Each group's units, placed so that their means differ as the main table says."""
-    reference, base = pairs[0][1], samples[0][1]
+    reference, base = (
+        pairs[0][1],
+        max(
+            (s[1] for s, pair in zip(samples, pairs, strict=True) if pair[1] == pairs[0][1]),
+            key=len,
+        ),
+    )
     return {reference: base} | {
         group: stats.Sample(own.values - other.mean + base.mean, own.units)
         for (group, against), (own, other) in zip(pairs, samples, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from senselens import stats
+from senselens.errors import InputError
 from senselens.stats.labels import listed
 from senselens.studies.design import MAX_WORDS
 from senselens.studies.grouped import Notes
@@ -56,6 +57,10 @@ def word_table(
         for pair in pairs
         if set(pair) <= own.samples.keys()
     ]
+    if not tests:
+        raise InputError(
+            f"The group {pairs[0][1]!r} shares no word with another; choose another `reference`."
+        )
     words, tested, samples = zip(*tests, strict=True)
     table = difference_table(scored.scales, tested, samples, resamples=resamples, seed=seed)
     table = table.insert_column(0, pl.Series("term", np.repeat(words, len(scored.scales))))

@@ -7,31 +7,43 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from senselens.stats.labels import in_order
 from senselens.studies.dates import as_years
 from senselens.studies.grouped import GroupedUses, Notes
 from senselens.tables.cells import parse_numbers
 
 MAX_PERIODS = 12
 _USES_A_PERIOD = 15
+_MOSTLY = 0.8
 _YEARS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
 
 
-def times(labels: pl.Series, column: str) -> np.ndarray | None:
-    """The labels as years with a fraction, if all are years or dates."""
-    numbers, faulty = parse_numbers(labels)
-    if not len(faulty):
-        are_years = (numbers == np.round(numbers)) & (numbers >= 500) & (numbers <= 2500)
-        return numbers if are_years.all() else None
-    years = as_years(labels, column)
-    return years if np.isfinite(years).all() else None
+def times(labels: pl.Series, column: str) -> np.ndarray:
+    """The labels as years with a fraction, and NaN where they are neither years nor dates."""
+    numbers = parse_numbers(labels)[0]
+    is_year = (numbers == np.round(numbers)) & (numbers >= 500) & (numbers <= 2500)
+    return np.where(is_year, numbers, as_years(labels, column))
+
+
+def in_time_order(groups: pl.Series, column: str) -> list[str]:
+    """The distinct groups: by time if all are dates, and else as any labels are sorted."""
+    labels = in_order(groups)
+    years = times(pl.Series(labels, dtype=pl.String), column)
+    return [labels[at] for at in np.argsort(years)] if np.isfinite(years).all() else labels
 
 
 def in_periods(grouped: GroupedUses, notes: Notes) -> GroupedUses:
     """Put many years or dates into the shortest round periods that leave words enough uses."""
     frame = grouped.frame[grouped.ok]
     labels = frame["group"].unique().sort()
-    if len(labels) <= MAX_PERIODS or (years := times(labels, grouped.by)) is None:
+    if len(labels) <= MAX_PERIODS:
         return grouped
+    years = times(labels, grouped.by)
+    if (is_time := np.isfinite(years)).mean() < _MOSTLY:
+        return grouped
+    undated = grouped.frame["group"].is_in(labels.filter(~is_time).implode()).arg_true()
+    grouped = grouped.failing(undated, f"no date under {grouped.by}")
+    labels, years = labels.filter(is_time), years[is_time]
     usual = float(np.median(frame["word"].value_counts()["count"].to_numpy()))
     most = np.clip(usual // _USES_A_PERIOD, 3, MAX_PERIODS)
     names = next(

@@ -14,7 +14,7 @@ from senselens.pipeline import Pipeline
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import FilePath
-from senselens.stats.labels import find_group, in_order, listed
+from senselens.stats.labels import find_group, listed
 from senselens.studies import groups, methods
 from senselens.studies.grouped import GroupedUses, Notes, excerpt, group_uses
 from senselens.studies.groups import GroupPair
@@ -30,7 +30,7 @@ from senselens.studies.meaning_change.inventory import (
     note_unused,
     read_edits,
 )
-from senselens.studies.meaning_change.periods import in_periods, is_timeline
+from senselens.studies.meaning_change.periods import in_periods, in_time_order, is_timeline
 from senselens.studies.meaning_change.word_senses import Row, WordSenses
 from senselens.studies.results import SenseChange
 from senselens.studies.scored_uses import ScoredUses
@@ -80,6 +80,7 @@ def senses(
             "`model` and `dictionary`, or `language='en'` if the texts are English."
         )
     grouped = in_periods(with_lemmas(with_words(grouped, lens.dictionary)), notes)
+    grouped = grouped.failing(grouped.copies(), "a copy of another text")
     if sample is not None:
         grouped = grouped.take(_drawn(grouped, sample, seed))
     order = _checked_groups(grouped, notes)
@@ -149,7 +150,7 @@ def _checked_groups(grouped: GroupedUses, notes: Notes) -> list[str]:
         raise InputError(
             f"There are {len(rows):,} uses, over the limit of {MAX_USES:,}; draw a `sample`."
         )
-    order = in_order(grouped.frame["group"][rows])
+    order = in_time_order(grouped.frame["group"][rows], grouped.by)
     groups.check_groups(order, grouped.by)
     if grouped.frame[rows].group_by("word").agg(pl.n_unique("group"))["group"].max() == 1:
         raise InputError(
