@@ -244,8 +244,9 @@ def test_the_real_model_reads_what_is_said_and_ranks_words_and_scales(lens):
     by_word = dict(words.terms.select("term", "difference").rows())
     assert by_word["mayor"] < -1 < -abs(by_word["bus"])
     found = lens.contrast(rows[:12], by="party", word="mayor", search=True, resamples=99).table
-    assert found.height > 100 and found["effect_size"].abs().is_sorted(descending=True)
-    assert found["like"][0] is None and set(found["like"].drop_nulls()) <= set(found["scale"])
+    assert found.height > 100 and found["difference"].abs().is_sorted(descending=True)
+    leaders = found.filter(pl.col("like").is_null())["scale"]
+    assert len(leaders) < 100 and set(found["like"].drop_nulls()) <= set(leaders)
 
 
 def test_rounded_scores_are_still_scores():

@@ -28,10 +28,13 @@ def show_contrast(result: Contrast, sweep: Sweep | None = None) -> None:
         if f"{beside}_difference" in table.columns:
             columns.append(pl.col(f"{beside}_difference").alias(beside))
     if "like" in table.columns:
-        table = table.filter(pl.col("like").is_null())
+        table = table.filter(pl.col("like").is_null(), pl.col("p_adjusted").fill_null(1) <= 0.05)
+        show_text(
+            f"Of {result.table.height:,} rows, these are clear and lead a group of like scales."
+        )
     if table.height > _ROWS:
         show_text(f"The {_ROWS} clearest of {result.table.height:,} rows; -o writes them all.")
-        table = table.sort("p_adjusted", -pl.col("effect_size").abs(), nulls_last=True).head(_ROWS)
+        table = table.sort("p_adjusted", -pl.col("difference").abs(), nulls_last=True).head(_ROWS)
     reading = _READINGS.get(record.get("reading", ""), "")
     pairs = table.group_by("group", "reference", "n_group", "n_reference", maintain_order=True)
     for (group, reference, n, m), rows in pairs:

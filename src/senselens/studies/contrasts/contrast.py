@@ -14,7 +14,7 @@ from senselens.errors import InputError
 from senselens.pipeline import Pipeline
 from senselens.progress import notice
 from senselens.record import Record
-from senselens.scales.catalogue import ScaleNames
+from senselens.scales.catalogue import CORE, ScaleNames
 from senselens.settings import FilePath
 from senselens.stats.labels import in_order, listed
 from senselens.studies import controls, groups, methods
@@ -36,8 +36,7 @@ from senselens.studies.units import with_units
 from senselens.tables import TableLike
 
 POLE_RESAMPLES = 200
-CORE = "core"
-_ALIKE = 0.8
+_ALIKE = 0.6
 
 Samples = Sequence[tuple[stats.Sample, stats.Sample]]
 
@@ -169,15 +168,26 @@ def _word_reading(
 
 
 def _by_effect(table: pl.DataFrame, scored: ScoredUses) -> pl.DataFrame:
-    """The largest effects first. `like` names a stronger scale whose scores are nearly the same."""
-    table = table.sort(-pl.col("effect_size").abs(), nulls_last=True, maintain_order=True)
-    alike = np.abs(np.corrcoef(scored.scores, rowvar=False)) >= _ALIKE
-    column = {scale: place for place, scale in enumerate(scored.scales)}
-    leaders: list[str] = []
-    like = {}
-    for scale in table["scale"].unique(maintain_order=True):
-        like[scale] = next((each for each in leaders if alike[column[scale], column[each]]), None)
-        leaders += [] if like[scale] else [scale]
+    """The largest differences first. `like` names the leader of a scale's group of similar ones.
+
+    A group is led by its most central scale, and not by its strongest, which is partly luck.
+    """
+    names = np.array(scored.scales)
+    largest = dict(
+        table.group_by("scale").agg(pl.col("difference").abs().max().fill_null(0)).rows()
+    )
+    likeness = np.nan_to_num(np.abs(np.corrcoef(scored.scores, rowvar=False)))
+    np.fill_diagonal(likeness, 1)
+    cover = np.where(likeness >= _ALIKE, likeness**2, 0) * [largest[name] + 1e-9 for name in names]
+    left, like = np.ones(len(names), bool), {}
+    while left.any():
+        leader = np.where(left, cover[:, left].sum(axis=1), -1).argmax()
+        members = left & (cover[leader] > 0)
+        like |= dict.fromkeys(names[members].tolist(), names[leader].item()) | {
+            names[leader].item(): None
+        }
+        left &= ~members
+    table = table.sort(-pl.col("difference").abs(), nulls_last=True, maintain_order=True)
     return table.with_columns(like=pl.col("scale").replace_strict(like, return_dtype=pl.String))
 
 
