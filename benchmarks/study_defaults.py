@@ -97,7 +97,7 @@ def main() -> None:
     options, lens = parser.parse_args(), Lens()
     logger.setLevel(logging.ERROR)
     table = sentences(options.data, options.word)
-    scored = lens.score(table, SCALES, word=options.word).filter(status="ok")
+    scored = lens.score(table, SCALES, word=options.word, reading="framing").filter(status="ok")
     print(f"{scored.height:,} sentences by {scored['writer'].n_unique():,} writers")
     print("False positives | default | unit='text'")
     null: dict[str, Design] = {
