@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senselens.cores import numpy_on_one_core
 from senselens.definitions import Definer, Ranking
 from senselens.definitions.candidates import looks_like_name
 from senselens.errors import InputError
@@ -19,6 +18,7 @@ from senselens.scales.framing.ranking import FramingRanker
 from senselens.scales.ranking import ScaleRanker, SenseGuide
 from senselens.scales.space import Space
 from senselens.text.uses import Use
+from senselens.threads import numpy_on_one_core
 
 _BLOCK = 256
 _PLAUSIBLE_SENSES = 10

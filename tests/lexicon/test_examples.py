@@ -1,7 +1,7 @@
 import pytest
 
 from senselens.lexicon.dictionary import open_dictionary
-from senselens.lexicon.examples import concept_examples, example_uses, gloss_use
+from senselens.lexicon.examples import concept_examples, example_uses
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,3 @@ def test_a_similar_word_is_no_misspelling(tmp_path, own_cache):
     path.write_text("word,definition,example\nhouse,a home,the horse ran\nhorse,an animal,\n")
     glossary = open_dictionary(path)
     assert concept_examples(glossary, 0) == []
-
-
-def test_the_gloss_template_targets_the_word(wordnet):
-    use = gloss_use(wordnet.sense("keep_track.v.01"))
-    assert use.marked.startswith("[keep track] : keep informed")

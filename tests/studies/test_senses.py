@@ -8,7 +8,7 @@ from scipy.spatial import distance
 from senselens import Lens, studies
 from senselens.arrays import unit
 from senselens.errors import InputError
-from senselens.studies.meaning_change.change import change
+from senselens.studies.meaning_change.distance import change
 from senselens.studies.meaning_change.inventory import vector_clusters
 
 SCALE = "bad.a.01:good.a.01"

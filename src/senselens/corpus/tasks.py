@@ -21,7 +21,7 @@ from senselens.text.uses import Use
 
 if TYPE_CHECKING:
     from senselens.corpus.define import DefinitionReader
-    from senselens.corpus.score import Scorer
+    from senselens.corpus.scorer import Scorer
 
 MAX_TOP = 100
 _SENTENCE = r"\S\s+\S+\s+\S+\s+\S"
@@ -96,7 +96,7 @@ class ScoreTask:
         return self.word_list
 
     def reader(self, lens: Pipeline) -> "Scorer":
-        from senselens.corpus.score import Scorer
+        from senselens.corpus.scorer import Scorer
 
         return Scorer(self, lens)
 

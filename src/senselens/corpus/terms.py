@@ -17,7 +17,7 @@ from senselens.tables.frames import is_missing
 from senselens.tables.source import table_suffix
 from senselens.tables.word_sets import CATEGORY, GROUP
 from senselens.text.cleaning import clean
-from senselens.text.terms import Term, written_forms
+from senselens.text.terms import SearchTerm, written_forms
 
 TERM_COLUMNS = ("term", "terms", "word", "words", "lemma", "phrase", "headword")
 CATEGORY_SEPARATOR = "; "
@@ -42,7 +42,7 @@ class TermList(list[str]):
         found: dict[str, list[str]] = {}
         for term, category in self.entries:
             if category:
-                found.setdefault(Term.name_of(term), []).append(category)
+                found.setdefault(SearchTerm.name_of(term), []).append(category)
         return {name: CATEGORY_SEPARATOR.join(own) for name, own in found.items()}
 
 
@@ -84,7 +84,7 @@ def count_forms(uses: pl.DataFrame, counts: dict[str, Counter[str]]) -> None:
 
 def report_forms(terms: Sequence[str], forms: Mapping[str, Mapping[str, int]]) -> None:
     """List what each term matched, so that "born" for "bear" is seen, and the terms never found."""
-    names = list(dict.fromkeys(map(Term.name_of, terms)))
+    names = list(dict.fromkeys(map(SearchTerm.name_of, terms)))
     # In a long list, terms with the most uses of other forms are the likeliest to be wrong.
     found = sorted(forms, key=lambda name: forms[name].get(name, 0) - sum(forms[name].values()))
     lines = [

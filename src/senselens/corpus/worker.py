@@ -7,7 +7,6 @@ from contextlib import contextmanager, nullcontext
 
 import polars as pl
 
-from senselens.cores import numpy_on_one_core
 from senselens.corpus.checkpoint import RunCheckpoint
 from senselens.corpus.query import Finding
 from senselens.corpus.shards import Shard
@@ -18,6 +17,7 @@ from senselens.pipeline import Pipeline
 from senselens.progress import progress
 from senselens.record import Record
 from senselens.text.uses import Use
+from senselens.threads import numpy_on_one_core
 
 TASK_PREFIX = "="
 """Marks a task's columns in a result, since a user's scale may have any name."""

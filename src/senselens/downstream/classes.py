@@ -12,7 +12,7 @@ from senselens.downstream.examples import Examples, read_examples
 from senselens.downstream.fine_tuned import FineTuned, Texts
 from senselens.downstream.results import CAVEAT, Separation, poles_of
 from senselens.downstream.states import HeadInputs
-from senselens.downstream.tasks import Classification
+from senselens.downstream.tasks import ClassificationTask
 from senselens.errors import InputError
 from senselens.progress import notice
 from senselens.record import Record
@@ -91,7 +91,7 @@ def _common_unit(space: Space) -> np.ndarray:
 
 def _classes(model: FineTuned, examples: Examples, texts: Texts) -> tuple[np.ndarray, list[str]]:
     """Each text's class, and the classes in order. Numbers are split at their median."""
-    if isinstance(model.task, Classification):
+    if isinstance(model.task, ClassificationTask):
         classes = np.array(examples.classes()) if examples.label else model.predict(texts)
         known = [name.casefold() for name in model.task.classes]
     else:

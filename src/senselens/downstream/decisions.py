@@ -12,7 +12,7 @@ from senselens.downstream.answers import Answering
 from senselens.downstream.fine_tuned import FineTuned, Texts
 from senselens.downstream.results import CAVEAT, Decision, poles_of
 from senselens.downstream.states import HeadInputs, Text
-from senselens.downstream.tasks import Classification
+from senselens.downstream.tasks import ClassificationTask
 from senselens.errors import InputError
 from senselens.scales.catalogue import ScaleNames
 from senselens.scales.ranking import distinct
@@ -91,7 +91,7 @@ def _outcome(model: FineTuned, states: HeadInputs) -> _Outcome:
     if isinstance(task, Answering):
         rows = list(task.best_rows(logits, states.offsets))
         return _Outcome(rows, np.eye(2), task.predict(logits, states)[0] or "no answer")
-    if isinstance(task, Classification):
+    if isinstance(task, ClassificationTask):
         best, second = np.argsort(-logits[0], kind="stable")[:2]
         picks, chance = np.eye(len(task.classes)), float(softmax(logits[0])[best])
         mix = picks[[best]] - picks[[second]]

@@ -15,7 +15,7 @@ from senselens.errors import InputError, ModelError
 
 
 @dataclass(frozen=True)
-class Classification:
+class ClassificationTask:
     classes: tuple[str, ...]
     metric = "accuracy"
 
@@ -45,7 +45,7 @@ class Classification:
 
 
 @dataclass(frozen=True)
-class Regression:
+class RegressionTask:
     metric = "R²"
 
     def predict(self, logits: np.ndarray, states: HeadInputs) -> np.ndarray:
@@ -67,7 +67,7 @@ class Regression:
         return float(r2_score(self.targets(labels, states), predictions))
 
 
-Task: TypeAlias = Classification | Regression | Answering
+Task: TypeAlias = ClassificationTask | RegressionTask | Answering
 
 
 def task_of(model: Any, *, no_answer: bool) -> Task:
@@ -75,13 +75,13 @@ def task_of(model: Any, *, no_answer: bool) -> Task:
     if hasattr(model, "qa_outputs"):
         return Answering(no_answer)
     if config.num_labels == 1:
-        return Regression()
+        return RegressionTask()
     if config.problem_type in ("multi_label_classification", "regression"):
         raise ModelError(
             "This model gives several independent outputs; use one that predicts one class, "
             "one number or one answer."
         )
-    return Classification(tuple(config.id2label[n] for n in range(config.num_labels)))
+    return ClassificationTask(tuple(config.id2label[n] for n in range(config.num_labels)))
 
 
 def _spelling(label: Any) -> str:

@@ -22,7 +22,7 @@ EXAMPLE = ("example", "examples")
 POS = ("pos", "part of speech")
 
 
-class Entry(NamedTuple):
+class GlossaryEntry(NamedTuple):
     """One word with one definition, as a row of a glossary gives it."""
 
     word: str
@@ -42,7 +42,7 @@ def read_glossary(path: Path, language: str | None) -> Loaded:
     pos_by_tag = {tag: _pos(tag) for tag in dict.fromkeys(tags)}
     cells = zip(words, tags, definitions, optional_cells(rows, *EXAMPLE), strict=True)
     entries = [
-        Entry(
+        GlossaryEntry(
             " ".join(word.replace("_", " ").split()), pos_by_tag[tag], definition, _examples(shown)
         )
         for word, tag, definition, shown in cells
@@ -57,12 +57,12 @@ def read_glossary(path: Path, language: str | None) -> Loaded:
     return Loaded(entry_contents(split, language), notes, entry_contents(entries, language))
 
 
-def entry_contents(entries: Iterable[Entry], language: str) -> Contents:
+def entry_contents(entries: Iterable[GlossaryEntry], language: str) -> Contents:
     """Entries with one definition and part of speech become one concept.
 
     Their words are synonyms, and their examples add up. A word's senses are numbered in order.
     """
-    concepts: dict[tuple[str, str], tuple[int, Entry, dict[str, None]]] = {}
+    concepts: dict[tuple[str, str], tuple[int, GlossaryEntry, dict[str, None]]] = {}
     senses: dict[str, SenseRow] = {}
     numbers = Counter[tuple[str, str]]()
     for entry in entries:

@@ -10,7 +10,7 @@ from contextlib import closing
 
 from senselens import store
 from senselens.lexicon import schema
-from senselens.lexicon.glossary import Entry, entry_contents
+from senselens.lexicon.glossary import GlossaryEntry, entry_contents
 from senselens.lexicon.languages import ENGLISH
 from senselens.settings import SUPPLEMENT
 from senselens.text.targets import fold
@@ -19,13 +19,13 @@ TABLES = store.PACKAGE_DATA / SUPPLEMENT
 COMPILED = TABLES.with_suffix(".sqlite")
 
 
-def entries() -> Iterator[Entry]:
+def entries() -> Iterator[GlossaryEntry]:
     """Every word of every row. A row lists its synonyms, and its table's name is its field."""
     for table in sorted(TABLES.glob("*.tsv")):
         for line in table.read_text("utf-8").splitlines()[1:]:
             words, pos, definition, *examples = line.split("\t")
             for word in words.split("; "):
-                yield Entry(word, pos, definition, tuple(examples), table.stem)
+                yield GlossaryEntry(word, pos, definition, tuple(examples), table.stem)
 
 
 def identity(contents: schema.Contents) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 
 from senselens import store
 from senselens.arrays import unit
-from senselens.cores import numpy_on_one_core
 from senselens.encoder import VectorCache
 from senselens.errors import InputError
 from senselens.progress import notice
@@ -26,6 +25,7 @@ from senselens.scales.scale import Scale
 from senselens.scales.space import Space, basis_weights
 from senselens.scales.terms import TermVectors, head_starts
 from senselens.settings import FilePath
+from senselens.threads import numpy_on_one_core
 
 _KEPT_FITS = 1024
 _NAMED = 5

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from senselens import stats
+from senselens.studies.comparisons import GroupPair, difference_table
 from senselens.studies.grouped import GroupedUses, excerpt
-from senselens.studies.groups import GroupPair, difference_table
 from senselens.text.targets import unmarked
 
 EXAMPLES = 3

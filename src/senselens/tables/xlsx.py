@@ -43,7 +43,7 @@ _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+[0-9]+:)?([A-Z]{1,3
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _Worksheet:
     name: str
     is_visible: bool
     rows: Callable[[], Iterator[Cells]]
@@ -139,7 +139,7 @@ def _check_size(height: int, width: int) -> None:
         )
 
 
-def _chosen(source: Source, sheets: list[_Sheet], expected: ExpectedHeader) -> _Sheet:
+def _chosen(source: Source, sheets: list[_Worksheet], expected: ExpectedHeader) -> _Worksheet:
     """The sheet asked for, or the first with the expected header, or else the fullest."""
     names = [sheet.name for sheet in sheets]
     if (asked := source.options.sheet) is not None:
@@ -158,7 +158,7 @@ def _chosen(source: Source, sheets: list[_Sheet], expected: ExpectedHeader) -> _
     if len(filled) == 1:
         return filled[0]
 
-    def rank(sheet: _Sheet) -> tuple[bool, int]:
+    def rank(sheet: _Worksheet) -> tuple[bool, int]:
         header = find_header(sheet.head, expected)
         fits = header.matches > 0 and not header.is_doubtful and any(header.body(sheet.head))
         return fits, 0 if fits else sheet.size
@@ -171,7 +171,7 @@ def _chosen(source: Source, sheets: list[_Sheet], expected: ExpectedHeader) -> _
     return sheet
 
 
-def _sheets(source: Source) -> list[_Sheet]:
+def _sheets(source: Source) -> list[_Worksheet]:
     with source.binary() as file:
         content = file.read()
     with _reading(source):
@@ -189,7 +189,7 @@ def _sheets(source: Source) -> list[_Sheet]:
         return load(name)()
 
     return [
-        _Sheet(sheet.name, sheet.visible == SheetVisibleEnum.Visible, partial(rows, sheet.name))
+        _Worksheet(sheet.name, sheet.visible == SheetVisibleEnum.Visible, partial(rows, sheet.name))
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet
     ]

@@ -17,7 +17,7 @@ from senselens.errors import InputError
 from senselens.text.cleaning import CleanText, addresses, clean
 from senselens.text.function_words import FUNCTION_WORDS
 from senselens.text.targets import APOSTROPHES, CONTRACTION, TOKEN, WordForms, fold, has_capitals_of
-from senselens.text.terms import EXACT, STEM, Term, is_stem, parse_terms
+from senselens.text.terms import EXACT, STEM, SearchTerm, is_stem, parse_terms
 
 MAX_TERMS = 1_000_000
 
@@ -45,7 +45,7 @@ class TermSearch:
     Without terms it finds every word but the English function words.
     """
 
-    def __init__(self, terms: Sequence[str | Term] | None, forms: WordForms) -> None:
+    def __init__(self, terms: Sequence[str | SearchTerm] | None, forms: WordForms) -> None:
         if terms is not None and not 0 < len(terms) <= MAX_TERMS:
             raise InputError(f"There are {len(terms):,} terms; give from 1 to {MAX_TERMS:,}.")
         self._terms, self._forms = parse_terms(terms or ()), forms
@@ -184,7 +184,7 @@ class TermSearch:
         return found
 
 
-def tokens_of(terms: Iterable[str | Term]) -> frozenset[str]:
+def tokens_of(terms: Iterable[str | SearchTerm]) -> frozenset[str]:
     """The only lemmas that a search for these terms needs from its word forms."""
     return frozenset(key for term in parse_terms(terms) for key in term.keys)
 

@@ -16,7 +16,7 @@ _WITH_PARENTHESES = re.compile(r"([^()]*\w[.)]?) \((\w[^()]*)\)")
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class SearchTerm:
     """`kill*` takes every word that starts so, and `=bear` takes neither "bears" nor "born"."""
 
     name: str
@@ -27,7 +27,7 @@ class Term:
     """Each token, folded. A stem ends in `*`, and an exact token starts with `=`."""
 
     @classmethod
-    def parse(cls, written: str) -> "Term":
+    def parse(cls, written: str) -> "SearchTerm":
         if (name := cls.name_of(written)) != written:
             spelling, keys = name, [EXACT + token for token in folded_tokens(name)]
         else:
@@ -57,8 +57,8 @@ def is_stem(key: str) -> bool:
     return key.endswith(STEM) and key[:-1] not in ("", EXACT)
 
 
-def parse_terms(terms: Iterable[str | Term]) -> list[Term]:
-    return [term if isinstance(term, Term) else Term.parse(term) for term in terms]
+def parse_terms(terms: Iterable[str | SearchTerm]) -> list[SearchTerm]:
+    return [term if isinstance(term, SearchTerm) else SearchTerm.parse(term) for term in terms]
 
 
 def written_forms(entry: str) -> list[str]:

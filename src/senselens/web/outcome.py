@@ -23,7 +23,7 @@ from senselens.studies.design import Design
 from senselens.studies.grouped import TERM, TEXT, Notes
 from senselens.studies.results import Contrast, Regression, SenseChange
 from senselens.tables import Table, open_table, our_column, write_table
-from senselens.text.terms import Term
+from senselens.text.terms import SearchTerm
 from senselens.text.uses import Use
 from senselens.views.chart import ENDINGS, Chart
 from senselens.views.charts import chart
@@ -162,7 +162,7 @@ def _count_uses(lens: Lens, table: Table, order: Order, finding: corpus.Finding)
             f"With {len(lengths):,} uses, each in a row with its text, this {TOO_LARGE}"
         )
     counts = dict(found.frame.filter(status=corpus.OK).group_by(TERM).len().rows())
-    names = map(Term.name_of, read_terms(finding.terms or ()))
+    names = map(SearchTerm.name_of, read_terms(finding.terms or ()))
     return {name: counts.get(name, 0) for name in names}
 
 

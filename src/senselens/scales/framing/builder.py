@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from senselens.arrays import unit
-from senselens.cores import numpy_on_one_core
 from senselens.encoder import Pooled
 from senselens.errors import InputError
 from senselens.lexicon.languages import ENGLISH
@@ -18,6 +17,7 @@ from senselens.scales.framing.vectors import framing_vectors
 from senselens.scales.scale import Scale
 from senselens.scales.space import Space
 from senselens.text.uses import Use
+from senselens.threads import numpy_on_one_core
 
 
 class FramingBuilder:

@@ -82,7 +82,7 @@ class FramingMap:
 
 def load_maps(encoder: Encoder, mixes: Sequence[tuple[int, ...]]) -> list[FramingMap]:
     """The map for each mix of layers. Those that are not stored share one pass of the model."""
-    read = cache(lambda: TrainingSet.read(encoder, mixes))
+    read = cache(lambda: FramingExamples.read(encoder, mixes))
 
     def load(place: int) -> store.Stored:
         return encoder.cached(KIND, source(encoder, mixes[place]), lambda: read().fit(place))
@@ -101,7 +101,7 @@ def source(encoder: Encoder, layers: Sequence[int]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class TrainingSet:
+class FramingExamples:
     """The examples as one model has them. The graded ones come first."""
 
     vectors: np.ndarray
@@ -115,7 +115,7 @@ class TrainingSet:
     graded: int
 
     @classmethod
-    def read(cls, encoder: Encoder, mixes: Sequence[tuple[int, ...]]) -> "TrainingSet":
+    def read(cls, encoder: Encoder, mixes: Sequence[tuple[int, ...]]) -> "FramingExamples":
         graded = sentences.graded()
         natural = graded + sentences.implied()
         examples = [*natural, *sentences.filled_frames()]

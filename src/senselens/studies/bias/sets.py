@@ -19,8 +19,8 @@ from senselens.studies import methods
 from senselens.studies.bias.heads import Heads
 from senselens.studies.bias.items import SENTENCE, BiasItem, read_items
 from senselens.studies.bias.likelihoods import MaskedItem, log_likelihoods, prepare
+from senselens.studies.comparisons import check_sample, difference_table
 from senselens.studies.grouped import Notes
-from senselens.studies.groups import check_sample, difference_table
 from senselens.studies.results import BiasProbe
 from senselens.tables import TableLike
 

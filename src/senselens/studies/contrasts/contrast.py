@@ -17,11 +17,11 @@ from senselens.record import Record
 from senselens.scales.catalogue import CORE, ScaleNames
 from senselens.settings import FilePath
 from senselens.stats.labels import in_order, listed
-from senselens.studies import controls, groups, methods
+from senselens.studies import comparisons, controls, methods
+from senselens.studies.comparisons import GroupPair
 from senselens.studies.contrasts import terms as by_term
 from senselens.studies.design import Design
 from senselens.studies.grouped import Notes
-from senselens.studies.groups import GroupPair
 from senselens.studies.results import Contrast
 from senselens.studies.scored_uses import ScoredUses
 from senselens.studies.scoring import (
@@ -95,7 +95,7 @@ def contrast(
         rescore=rescore,
     ).with_mask_target()
     notes = Notes()
-    pairs_of = partial(groups.checked_pairs, reference=reference, all_pairs=all_pairs)
+    pairs_of = partial(comparisons.checked_pairs, reference=reference, all_pairs=all_pairs)
     scoring = score_table(lens, table, design, notes, check=pairs_of)
     scored = with_units(scoring.scored, unit, notes)
     pairs = pairs_of(scored.grouped)
@@ -103,7 +103,7 @@ def contrast(
 
     samples = by_term.samples_of(scored, pairs)
     added = _pole_variance(scoring, scored, pairs, seed, notes) if resample_poles else 0.0
-    found = groups.difference_table(
+    found = comparisons.difference_table(
         scored.scales, pairs, samples, resamples=resamples, seed=seed, added_variance=added
     )
     if design.control:
@@ -124,11 +124,11 @@ def contrast(
         "seed": seed,
     }
     return Contrast(
-        table=_by_effect(found, scored) if search else groups.by_scale(found, scored.scales),
-        means=groups.by_scale(
-            groups.mean_table(scored.scales, _means(pairs, samples)), scored.scales
+        table=_by_effect(found, scored) if search else comparisons.by_scale(found, scored.scales),
+        means=comparisons.by_scale(
+            comparisons.mean_table(scored.scales, _means(pairs, samples)), scored.scales
         ),
-        examples=groups.by_scale(scored.examples(pairs), scored.scales),
+        examples=comparisons.by_scale(scored.examples(pairs), scored.scales),
         poles=scoring.poles,
         record=methods.described(record, methods.contrast(record), notes),
         terms=by_term.word_table(scored, pairs, resamples=resamples, seed=seed)
@@ -142,7 +142,7 @@ def _note_groups(scored: ScoredUses, pairs: Sequence[GroupPair], notes: Notes) -
     order = in_order(scored.samples)
     if by_term.has_a_mix(scored):
         by_term.note_unshared(scored, pairs, notes)
-    if problem := groups.too_few({group: len(scored.samples[group]) for group in order}):
+    if problem := comparisons.too_few({group: len(scored.samples[group]) for group in order}):
         notes.add(f"Some rows have no interval or p-value: there are {problem}.")
 
 
@@ -161,7 +161,7 @@ def _word_reading(
     own = score_uses(
         lens, scored.without_control().grouped, replace(task, reading="word"), Notes()
     ).scored
-    table = groups.difference_table(
+    table = comparisons.difference_table(
         own.scales, pairs, by_term.samples_of(own, pairs), resamples=resamples, seed=seed
     )
     return table.select("difference", "ci_low", "ci_high", "p").rename("word_{}".format)

@@ -10,10 +10,10 @@ from senselens.corpus import ScoreTask
 from senselens.pipeline import Pipeline
 from senselens.settings import Layers
 from senselens.studies import methods
+from senselens.studies.comparisons import by_scale, difference_table
 from senselens.studies.contrasts.terms import samples_of
 from senselens.studies.design import can_frame
 from senselens.studies.grouped import Notes
-from senselens.studies.groups import by_scale, difference_table
 from senselens.studies.results import Contrast, Sweep
 from senselens.studies.scored_uses import ScoredUses
 from senselens.studies.scoring import score_uses, scoring_again

@@ -8,9 +8,9 @@ import polars as pl
 from senselens import stats
 from senselens.errors import InputError
 from senselens.stats.labels import listed
+from senselens.studies.comparisons import GroupPair, difference_table
 from senselens.studies.design import MAX_WORDS
 from senselens.studies.grouped import Notes
-from senselens.studies.groups import GroupPair, difference_table
 from senselens.studies.scored_uses import ScoredUses
 
 

@@ -15,12 +15,12 @@ from senselens.scales.catalogue import ScaleNames
 from senselens.scales.space import Space
 from senselens.settings import FilePath
 from senselens.stats.labels import find_group, listed
-from senselens.studies import groups, methods
+from senselens.studies import comparisons, methods
+from senselens.studies.comparisons import GroupPair
 from senselens.studies.grouped import GroupedUses, Notes, excerpt, group_uses
-from senselens.studies.groups import GroupPair
 from senselens.studies.lemmas import with_lemmas, with_words
-from senselens.studies.meaning_change.change import change
 from senselens.studies.meaning_change.defined import DefinedUses, define_uses
+from senselens.studies.meaning_change.distance import change
 from senselens.studies.meaning_change.drift import MIN_WORDS, drift, other_words
 from senselens.studies.meaning_change.inventory import (
     Edits,
@@ -137,7 +137,7 @@ def senses(
 
 def _drawn(grouped: GroupedUses, size: int, seed: int) -> np.ndarray:
     """The rows to keep. Those without a use stay, so that they are counted."""
-    groups.check_sample(size)
+    comparisons.check_sample(size)
     frame = grouped.frame.with_columns(lot=np.random.default_rng(seed).random(grouped.frame.height))
     drawn = pl.col("lot").rank("ordinal").over("word", "group", "status") <= size
     return np.flatnonzero(frame.select(drawn | (pl.col("status") != corpus.OK)).to_series())
@@ -151,7 +151,7 @@ def _checked_groups(grouped: GroupedUses, notes: Notes) -> list[str]:
             f"There are {len(rows):,} uses, over the limit of {MAX_USES:,}; draw a `sample`."
         )
     order = in_time_order(grouped.frame["group"][rows], grouped.by)
-    groups.check_groups(order, grouped.by)
+    comparisons.check_groups(order, grouped.by)
     if grouped.frame[rows].group_by("word").agg(pl.n_unique("group"))["group"].max() == 1:
         raise InputError(
             f"No word occurs in two groups of {grouped.by!r}; to compare words, use contrast."
@@ -199,7 +199,7 @@ def _pairs(
         tests, numbers.tolist(), thresholds.tolist(), strict=True
     ):
         sizes = {group: len(word.scored.samples[group]) for group in pair}
-        status = groups.too_few(sizes) or corpus.OK
+        status = comparisons.too_few(sizes) or corpus.OK
         changed = None if np.isnan(own[-1]) else own[-1] <= ALPHA and own[0] > threshold
         point = word.change_point() if changed and is_timeline(word.groups) else None
         rows.append(
@@ -290,7 +290,9 @@ def _scales(
         for lemma, group, reference in tests
     ]
     pairs = [(group, reference) for _, group, reference in tests]
-    table = groups.difference_table(space.names, pairs, samples, resamples=resamples, seed=seed)
+    table = comparisons.difference_table(
+        space.names, pairs, samples, resamples=resamples, seed=seed
+    )
     labels = [(test[0], s.low.label, s.high.label) for test in tests for s in space.scales]
     table = (
         _frame(labels, "low high")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from senselens import stats
+from senselens.studies.comparisons import GroupPair, group_pairs
 from senselens.studies.grouped import excerpt
-from senselens.studies.groups import GroupPair, group_pairs
 from senselens.studies.meaning_change.defined import DefinedUses
 from senselens.studies.meaning_change.inventory import Cluster, by_typicality
 from senselens.studies.scored_uses import EXAMPLES, ScoredUses

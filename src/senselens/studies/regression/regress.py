@@ -17,9 +17,9 @@ from senselens.settings import FilePath
 from senselens.stats.formula import Term, parse_formula, variables_of
 from senselens.stats.labels import listed
 from senselens.studies import methods
+from senselens.studies.comparisons import by_scale
 from senselens.studies.design import Design
 from senselens.studies.grouped import GroupedUses, Notes
-from senselens.studies.groups import by_scale
 from senselens.studies.regression import trends, vectors
 from senselens.studies.regression.model import WORD_COLUMNS, Model, References
 from senselens.studies.regression.predictors import Predictor

@@ -1,18 +1,18 @@
 from threadpoolctl import ThreadpoolController
 
-from senselens import cores
+from senselens import threads
 
 
 def test_the_limit_is_lifted_by_the_last_to_leave_in_any_order(monkeypatch):
     blas = ThreadpoolController().select(user_api="blas")
-    monkeypatch.setattr(cores, "_blas", lambda: blas)
+    monkeypatch.setattr(threads, "_blas", lambda: blas)
 
     def threads():
         return {library["num_threads"] for library in blas.info()}
 
     with blas.limit(limits=2):
         before = threads()
-        first, second = cores.numpy_on_one_core(), cores.numpy_on_one_core()
+        first, second = threads.numpy_on_one_core(), threads.numpy_on_one_core()
         first.__enter__()
         second.__enter__()
         first.__exit__(None, None, None)
