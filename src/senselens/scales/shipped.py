@@ -52,7 +52,7 @@ def _built(kind: str, builder: SpaceBuilder) -> tuple[store.Source, store.Stored
     if kind == fitted.SENSES_KIND:
         return fitted.senses_source(), fitted.fit_senses()
     if kind == framing.KIND:
-        examples = framing.TrainingSet.read(embedder.encoder, [embedder.layers])
+        examples = framing.FramingExamples.read(embedder.encoder, [embedder.layers])
         return framing.source(embedder.encoder, embedder.layers), examples.fit(0)
     with builder.by_layer(embedder.encoder.layers("all")) as builders:
         stored = fitted.stored_by_layer([each.core for each in builders])

@@ -179,7 +179,7 @@ def _by_effect(table: pl.DataFrame, scored: ScoredUses) -> pl.DataFrame:
     likeness = np.nan_to_num(np.abs(np.corrcoef(scored.scores, rowvar=False)))
     np.fill_diagonal(likeness, 1)
     cover = np.where(likeness >= _ALIKE, likeness**2, 0) * [largest[name] + 1e-9 for name in names]
-    left, like = np.ones(len(names), bool), {}
+    left, like = np.ones(len(names), bool), dict[str, str | None]()
     while left.any():
         leader = np.where(left, cover[:, left].sum(axis=1), -1).argmax()
         members = left & (cover[leader] > 0)
