@@ -30,11 +30,6 @@ def concept_examples(dictionary: Dictionary, concept: int) -> list[tuple[Sense, 
     return list(filter(None, (_any_member(dictionary, example, concept) for example in examples)))
 
 
-def gloss_use(sense: Sense) -> Use:
-    """The word as the target of `word : definition`, which needs no example."""
-    return _use(f"{sense.lemma} : {sense.definition}", (0, len(sense.lemma)), sense)
-
-
 def _use(text: str, span: Span, sense: Sense) -> Use:
     return Use(text, *span, sense.lemma, sense.pos or None)
 
