@@ -11,7 +11,7 @@ _WEAK_SHOWN = 8
 _SCALES_SHOWN = 15
 _USES_SHOWN = 5
 _PAIRS_SHOWN = 6
-_LAYERS_A_ROW = 13
+_LAYERS_A_ROW = 13  # as many as fit into 80 columns
 
 
 def show_models(result: ModelComparison) -> None:
@@ -46,7 +46,7 @@ def _show_card(result: ModelComparison, summary: dict) -> None:
     layers = result.layers.filter(model=summary["model"])
     for part in layers.iter_slices(_LAYERS_A_ROW):
         columns = {
-            f"{layer}{'*' * is_read}": [f"{agreement:.2f}", f"{accuracy:.0%}"]
+            f"{layer}{'*' * is_read}": [f"{agreement:z.2f}".replace("0.", "."), f"{accuracy:.0%}"]
             for _, layer, agreement, accuracy, is_read in part.rows()
         }
         show_table(pl.DataFrame({"layer": ["scales", "definitions"], **columns}))
