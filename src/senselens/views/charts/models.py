@@ -89,7 +89,7 @@ def _over_training(table: pl.DataFrame, measure: str) -> Spec:
 def _agreement(table: pl.DataFrame) -> Spec:
     """The first model against each other one, on the scales where they agree least."""
     table = table.filter(model=table["model"][0]).drop_nulls("correlation")
-    others = table["other"].unique(maintain_order=True).head(COLOURS).to_list()
+    others = table["other"].unique(maintain_order=True).head(COLOURS - 1).to_list()
     means = table.group_by("scale", maintain_order=True).agg(pl.mean("correlation"), pl.any("weak"))
     least = means.sort("correlation").head(_SCALES)
     labels = (parts.label(scale) + " (weak)" * weak for scale, _, weak in least.rows())
@@ -101,6 +101,9 @@ def _agreement(table: pl.DataFrame) -> Spec:
         if row["scale"] in scales and row["other"] in names
     ]
     lowest = min([0.0, *(row["value"] - 0.05 for row in rows)])
+    # The first model keeps its place among the colours, so that they match the other panels.
+    look = parts.series("model", ["", *names.values()])
+    look["color"]["legend"]["values"] = list(names.values())
     encoding = {
         "x": parts.number("value", (lowest, 1), "Spearman’s correlation", ".1f"),
         "y": {
@@ -109,7 +112,7 @@ def _agreement(table: pl.DataFrame) -> Spec:
             "sort": list(scales.values()),
             "axis": {"title": None, "grid": True},
         },
-        **parts.series("model", list(names.values())),
+        **look,
     }
     marks = [parts.layer(rows, {"type": "point", "size": 55}, encoding)]
     title = f"Agreement with {parts.label(table['model'][0])} on your uses" if rows else ""
