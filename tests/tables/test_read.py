@@ -224,7 +224,8 @@ def test_numbers_with_decimal_commas(read):
         ("t.parquet", b"PAR1 and no more", "no Parquet"),
         ("t.xlsx", b"PK\x03\x04 and no more", "no workbook"),
         ("t.jsonl", b"[1, 2]\n", "not JSON Lines"),
-        ("t.json", b'[\n{"text": "a"},\n{"text": "b"},\n]', "not JSON .*line 4"),
+        # From Python 3.13, the line is that of the comma and not that of the bracket.
+        ("t.json", b'[\n{"text": "a"},\n{"text": "b"},\n]', "not JSON .*line [34]"),
         ("t.csv", "text\né\n".encode() * 140_000 + b"\xff\n", "not utf-8 .*`encoding`"),
         ("t.dic", b"3\nhello/S\n", "no LIWC"),
     ],
