@@ -124,7 +124,7 @@ def test_a_wordnet_without_examples_gives_scales(tiny_model, write, monkeypatch)
 
 
 def test_the_default_models_built_in_scales_are_shipped(lens):
-    fresh = TermVectors(lens.builder().embedder, lens.dictionary, "projection")
+    fresh = TermVectors(lens.builder().embedder, lens.catalogue.dictionary, "projection")
     assert fresh.is_ready(lens.catalogue.composites)
 
 
