@@ -209,6 +209,8 @@ def test_browse_a_theme_and_improve_a_scale_by_clicks(page, monkeypatch):
     make_scale(page, "mood", "sad, gloomy, blue, zzglum", "happy, cheerful, glad")
     page.get_by_label("Sense of blue").select_option("blue.n.01")
     expect(page.locator("#low")).to_have_value(re.compile("blue.n.01"))
+    expect(page.locator("#check-old")).to_be_hidden()
+    expect(page.get_by_label("Sense of blue")).to_be_focused()
     page.get_by_label("Example of zzglum").fill("He was zzglum all day.")
     page.keyboard.press("Tab")
     expect(page.locator("#check")).to_contain_text("Read from your example")

@@ -35,7 +35,7 @@ def test_back_goes_to_the_last_word_and_texts_are_kept(page):
     button(page, "Another example").click()
     page.reload()
     page.get_by_label("Your texts").select_option(label="My own wave and bank")
-    page.get_by_label("Remove this text").click()
+    button(page, "Remove this text").click()
     button(page, "Undo").click()
     expect(page.locator("#text")).to_have_value("My own wave and bank")
 

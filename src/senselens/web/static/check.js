@@ -4,6 +4,10 @@ import { choose, labelOf } from "./chosen.js";
 import { byId, element, fill, hint, percent, quietButton, signed, table } from "./dom.js";
 import { showCommand } from "./downloads.js";
 
+// An edit draws the check anew, and the keyboard returns to the control that made it.
+let edited;
+byId("check").addEventListener("change", ({ target }) => (edited = target.ariaLabel));
+
 /** `edit` takes a function from the scale to what it is to become. Without a check, all is cleared. */
 export function showCheck(check, edit) {
   for (const id of ["check", "check-command"]) byId(id).replaceChildren();
@@ -19,6 +23,9 @@ export function showCheck(check, edit) {
     words(evidence, advice, scale, edit),
   );
   showCommand(byId("check-command"), command, [scale], byId("check-error"));
+  const controls = [...byId("check").querySelectorAll("select, input")];
+  controls.find(({ ariaLabel }) => ariaLabel === edited)?.focus({ preventScroll: true });
+  edited = undefined;
 }
 
 function verdict(summary, scale) {
@@ -69,7 +76,7 @@ function senseChoice({ word, typed, pole, sense, senses }, advice, edit) {
   return element("div", {}, select, better && hint(`This fits the pole better: ${better.definition} (${better.sense})`));
 }
 
-function exampleField({ word }, scale, edit) {
+function exampleField({ word, examples: found }, scale, edit) {
   const others = (examples = []) => examples.filter(([own]) => own !== word);
   const onchange = ({ target }) => {
     const sentence = target.value.trim();
@@ -77,5 +84,6 @@ function exampleField({ word }, scale, edit) {
   };
   const value = new Map(scale.examples).get(word) ?? "";
   const field = element("input", { ariaLabel: `Example of ${word}`, placeholder: `A sentence with “${word}”`, value, onchange });
-  return element("div", {}, field, hint(value ? "Read from your example." : "The dictionary lacks this word; give an example."));
+  const lack = value ? "The example lacks this word; put [brackets] around its form." : "Not in the dictionary; give an example.";
+  return element("div", {}, field, hint(found ? "Read from your example." : lack));
 }

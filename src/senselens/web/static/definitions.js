@@ -15,7 +15,7 @@ export function showDefinitions(use, doubt) {
 }
 
 function remark({ definitions, open }, doubt) {
-  if (!definitions.length) return "The dictionary lacks this word. Its scales still apply.";
+  if (!definitions.length) return "The dictionary lacks this word.";
   if (open && !state.open) return "The dictionary lacks this word. These are the nearest of other words.";
   if (open) return "From the whole dictionary, so these need not be the word's own senses.";
   return doubt && `${doubt} Try the whole dictionary.`;
