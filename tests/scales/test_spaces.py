@@ -52,7 +52,7 @@ def test_adding_a_scale_changes_no_other_score(tiny_model, own_lens):
 
 
 def test_the_reference_sample_has_mean_zero_and_unit_spread(own_lens):
-    uses, _ = sample.reference_sample(own_lens.encoder, own_lens.dictionary)
+    uses, _ = sample.reference_sample(own_lens.encoder, own_lens.catalogue.dictionary)
     found = own_lens.space().scores(own_lens.builder().embedder(uses))
     np.testing.assert_allclose(np.nanmean(found, axis=0), 0, atol=1e-3)
     np.testing.assert_allclose(np.nanstd(found, axis=0), 1, atol=1e-3)

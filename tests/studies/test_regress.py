@@ -185,7 +185,7 @@ def test_the_mix_of_words_is_held_fixed():
     table = scored(400)
     is_wolf = (pl.col("party") == "right") ^ (pl.int_range(400) % 5 == 0)
     term = pl.when(is_wolf).then(pl.lit("wolf")).otherwise(pl.lit("bear"))
-    table = table.insert_column(1, term.alias("term")).with_columns(
+    table = table.insert_column(table.columns.index("target"), term.alias("term")).with_columns(
         valence=pl.col("size") / 10 + 3 * is_wolf, legs=is_wolf.cast(int)
     )
     result = regress(table, "party")

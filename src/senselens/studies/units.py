@@ -79,7 +79,7 @@ def with_clusters(
     # A text without a label stands alone, so that no row is lost to a choice of ours.
     labels = pl.coalesce("=" + pl.lit(grouped.column(column)), "text")
     notes.add(
-        f"Texts with the same {column} are not independent, so each {column} counts once; "
+        f"Texts with the same {column} score alike, so each {column} counts once; "
         "`unit='text'` counts texts."
     )
     frame = grouped.frame.with_columns(unit=labels)
@@ -122,13 +122,10 @@ def _strongest(found: Iterable[_Clustering], notes: Notes) -> str | None:
     """The column with the largest design effect, of those that clearly cluster and can be units."""
     noted = set()
     for each in sorted(found, key=lambda each: -each.design_effect):
-        is_source = each.is_nested and _SOURCES.search(each.column)
-        if each.is_testable and (
-            is_source or each.p < (_P_NESTED if each.is_nested else _P_CROSSED)
-        ):
+        if each.is_testable and each.p < (_P_NESTED if each.is_nested else _P_CROSSED):
             return each.column
         if each.is_nested and each.p < _P_CROSSED and unprefixed(each.column).lower() not in _WORDS:
-            if is_source:
+            if _SOURCES.search(each.column):
                 return each.column
             if each.column in noted:
                 continue
