@@ -1,6 +1,7 @@
 """Which texts are copies of one another, as retweets, quotations and reprints are."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -22,13 +23,17 @@ def text_numbers(texts: Sequence[str]) -> np.ndarray:
     """
     places: dict[str, int] = {}
     own = np.fromiter((places.setdefault(text, len(places)) for text in texts), int, len(texts))
-    written = pl.Series(list(places), dtype=pl.String).str.to_lowercase()
+    written = pl.col("text").str.to_lowercase()
     words = written.str.replace_all(r"[\[\]]", "").str.replace_all(r"(?:https?://|www\.)\S+", " ")
     words = words.str.replace_all(_ADDED, " ").str.replace_all(_SEPARATORS, " ").str.strip_chars()
-    plain = words.zip_with(words != "", written)
+    frame = pl.LazyFrame({"text": list(places)}, {"text": pl.String}).with_columns(words=words)
+    frame = frame.select(pl.when(pl.col("words") != "").then("words").otherwise(written))
+    plain = frame.collect(engine="streaming").to_series()  # This engine uses every core.
     numbers = plain.rank("dense").to_numpy().astype(int) - 1
     distinct = plain.gather(np.unique(numbers, return_index=True)[1])
-    links = np.vstack([_extensions(distinct), _extensions(distinct.str.reverse())])
+    with ThreadPoolExecutor() as pool:
+        forwards = pool.submit(_extensions, distinct)
+        links = np.vstack([_extensions(distinct.str.reverse()), forwards.result()])
     graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(distinct), len(distinct)))
     return connected_components(graph, directed=False)[1][numbers][own]
 

@@ -123,6 +123,8 @@ class GroupedUses:
         return bool((frame.select(is_shared.mean()).item() or 0) >= 0.5)
 
     def take(self, rows: np.ndarray) -> "GroupedUses":
+        if np.array_equal(rows, np.arange(len(self.uses))):
+            return self
         return replace(self, frame=self.frame[rows], uses=[self.uses[row] for row in rows.tolist()])
 
     def copies(self) -> np.ndarray:

@@ -277,7 +277,7 @@ class StoredScores:
         grouped = GroupedUses.of_rows(frame, uses, rows, design.by, unit).with_unit(design.unit)
         if target:
             grouped = with_words(grouped, self.lens.dictionary)
-        unscored = np.intersect1d(grouped.ok, np.flatnonzero(np.isnan(scores).any(axis=1)))
+        unscored = grouped.ok[np.isnan(scores).any(axis=1)[grouped.ok]]
         grouped = grouped.failing(unscored, "no score").failing(rows.problems, "unreadable")
         if target:  # A text that was edited after scoring no longer has the score beside it.
             cells = rows.cells(target)

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +62,7 @@ def with_units(scored: ScoredUses, unit: str | None, notes: Notes) -> ScoredUses
     if not len(copies := scored.grouped.copies()):
         return scored
     notes.add(f"{len(copies):,} uses are in copies of other texts, which count once.")
-    return scored.take(np.setdiff1d(np.arange(len(scored.scores)), copies))
+    return scored.take(np.delete(np.arange(len(scored.scores)), copies))
 
 
 def with_clusters(
@@ -99,7 +101,13 @@ def _clustering_column(
     frame = grouped.frame.with_row_index().filter(own)
     texts = frame.select(pl.struct("text", "group").rank("dense")).to_series().to_numpy()
     firsts = frame["index"].to_numpy()[np.unique(texts, return_index=True)[1]]
-    levels = {name: grouped.column(name).gather(firsts).rank("dense") for name in columns}
+
+    def levels_of(name: str) -> pl.Series:
+        labels = grouped.column(name).gather(firsts)
+        distinct = labels.drop_nulls().unique().sort()  # Ranking would sort every row.
+        return labels.replace_strict(distinct, distinct.rank("dense"), default=None)
+
+    levels = {name: levels_of(name) for name in columns}
 
     def clusterings(groups: pl.Series, values: np.ndarray) -> Iterator[_Clustering | None]:
         places = groups.gather(firsts).rank("dense").to_numpy().astype(int) - 1
@@ -108,13 +116,14 @@ def _clustering_column(
         )
         if influences is None:
             values = _influence_on_differences(values, places)
-        for name in columns:
-            yield _clustering(name, levels[name], places, values, two_groups=influences is None)
+        test = partial(_clustering, groups=places, influence=values, two_groups=influences is None)
+        return pool.map(test, levels, levels.values())
 
-    if influences is None:
-        found = list(clusterings(grouped.frame["group"], scored.scores))
-    else:
-        found = [each for at, values in influences for each in clusterings(pl.Series(at), values)]
+    with ThreadPoolExecutor() as pool:
+        if influences is None:
+            found = list(clusterings(grouped.frame["group"], scored.scores))
+        else:
+            found = [one for at, values in influences for one in clusterings(pl.Series(at), values)]
     return _strongest(filter(None, found), notes)
 
 
@@ -170,14 +179,14 @@ def _influence_on_differences(scores: np.ndarray, groups: np.ndarray) -> np.ndar
 def _clustering(
     column: str, labels: pl.Series, groups: np.ndarray, influence: np.ndarray, *, two_groups: bool
 ) -> _Clustering | None:
-    """A one-way analysis of variance of the influence (texts, columns) by the labels.
+    """A one-way analysis of variance of the influence (texts, columns) by labels from 1 upwards.
 
     `two_groups` says that the study can test nothing unless two groups have enough units.
     """
     known = labels.is_not_null().to_numpy()
     if 2 * known.sum() < len(known) or not influence.size:
         return None
-    levels = labels.drop_nulls().rank("dense").to_numpy().astype(int) - 1
+    levels = labels.drop_nulls().to_numpy().astype(int) - 1
     if not known.all():
         groups, influence = groups[known], influence[known]
     sizes = np.bincount(levels)
