@@ -13,10 +13,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.data import natural_uses, seconds
-from senselens import Lens, studies
-from senselens.settings import Settings
+from senselens import Lens
 
-SCALES = 50
+SCALES = [f"scale{n}" for n in range(50)]
 
 
 def scored_table(uses: int) -> pl.DataFrame:
@@ -32,15 +31,15 @@ def scored_table(uses: int) -> pl.DataFrame:
         target=pl.lit("word"),
         status=pl.lit("ok"),
     )
-    scores = rng.normal(size=(SCALES, uses)).astype(np.float32)
-    return table.with_columns(**{f"scale{n}": column for n, column in enumerate(scores)})
+    scores = rng.normal(size=(len(SCALES), uses)).astype(np.float32)
+    return table.with_columns(**dict(zip(SCALES, scores, strict=True)))
 
 
 def command_seconds(table: pl.DataFrame) -> float:
     with tempfile.TemporaryDirectory() as folder:
         table.write_csv(source := Path(folder, "scored.csv"))
         command = [sys.executable, "-m", "senselens", "contrast", source, "--by", "party"]
-        command += ["-o", Path(folder, "out.csv")]
+        command += ["-o", Path(folder, "out.csv"), *(f"--scale={name}" for name in SCALES)]
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
@@ -54,7 +53,7 @@ def main() -> None:
     table = scored_table(options.uses)
 
     def contrast_seconds(by: str, unit: str | None = None) -> float:
-        return seconds(lambda: studies.contrast(Settings(), table, by=by, unit=unit))
+        return seconds(lambda: lens.contrast(table, by=by, unit=unit, scales=SCALES))
 
     lens.embed(sentences[:50])
     embedding = seconds(lambda: lens.embed(sentences))
@@ -66,9 +65,8 @@ def main() -> None:
         "Ten groups": contrast_seconds("decade"),
         "Two groups, the whole command from CSV": command_seconds(table),
     }
-    print(
-        f"| {options.uses:,} uses, {SCALES} scales | Seconds | Against embedding |\n|---|---|---|"
-    )
+    print(f"| {options.uses:,} uses, {len(SCALES)} scales | Seconds | Against embedding |")
+    print("|---|---|---|")
     for name, taken in timings.items():
         print(f"| {name} | {taken:.1f} | {taken / embedding:.2f} |")
 
