@@ -26,12 +26,14 @@ from senselens.text.uses import Use
 CLIENTS = 16
 WORDS = 20
 # From the pointer's release until the definitions, and then the chart, are in the page.
+# A word without definitions or scales gives no time for them.
 _TIME_A_CLICK = """() => {
   const when = (listen) => new Promise((resolve) => listen(() => resolve(performance.now())));
   const changed = (id) => when((then) => new MutationObserver(then)
     .observe(document.getElementById(id), { childList: true, subtree: true }));
   const released = when((then) => addEventListener("pointerup", then, true));
-  window.times = Promise.all([released, changed("definitions"), changed("scales-chart")]);
+  const shown = (id) => Promise.race([changed(id), new Promise((none) => setTimeout(none, 1500))]);
+  window.times = Promise.all([released, shown("definitions"), shown("scales-chart")]);
 }"""
 
 
@@ -116,7 +118,8 @@ def browser_clicks(port: int, uses: list[Use]) -> tuple[list[float], list[float]
             page.evaluate(_TIME_A_CLICK)
             page.locator("#words [role=button]", has_text=use.target.split()[0][:3]).first.click()
             times.append(page.evaluate("times"))
-    return [(b - a) / 1000 for a, b, _ in times], [(c - a) / 1000 for a, _, c in times]
+    shown = [(b - a) / 1000 for a, b, _ in times if b]
+    return shown, [(c - a) / 1000 for a, _, c in times if c]
 
 
 def numbers_apart(one: dict, other: dict) -> float:
